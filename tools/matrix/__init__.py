@@ -1,0 +1,1 @@
+"""Builds the wheel for each CPU family and runs the test suite on it: see docs/platforms.md."""
