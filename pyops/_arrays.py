@@ -1,0 +1,273 @@
+"""Callers' arrays as plain NumPy views, and results as the caller's own kind of array.
+
+PyTorch is looked up in `sys.modules` and never imported: whoever holds a tensor has done that.
+"""
+
+import functools
+import math
+import os
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyops._arguments import shown
+
+Array = NDArray[Any]
+
+MAX_RANK = 64  # NumPy's own limit
+MAX_RESULT_BYTES = 2**42
+_MEMORY_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+_DLPACK_HOST_DEVICES = (1, 3, 11)  # kDLCPU, and memory pinned by CUDA or ROCm
+_DLPACK_CUDA_DEVICES = (2, 13)  # kDLCUDA, kDLCUDAManaged
+_OPAQUE_PREFIX = "pyops:"
+_OVERLAP_WORK = 10_000  # deciding overlap exactly is NP-hard; past this effort, assume it
+
+
+def opaque_dtype(name: str, itemsize: int) -> np.dtype[Any]:
+    """A dtype that carries the bits and the name of a type that NumPy lacks."""
+    return np.dtype([(_OPAQUE_PREFIX + name, f"u{itemsize}")])
+
+
+BFLOAT16 = opaque_dtype("bfloat16", 2)
+
+
+def is_opaque(dtype: np.dtype[Any]) -> bool:
+    return bool(dtype.names and dtype.names[0].startswith(_OPAQUE_PREFIX))
+
+
+@functools.lru_cache(maxsize=128)
+def type_name(dtype: np.dtype[Any]) -> str:
+    """Such as "float32", in either byte order; "bfloat16" for PyTorch's and ml_dtypes' alike."""
+    if dtype.names and is_opaque(dtype):
+        return dtype.names[0].removeprefix(_OPAQUE_PREFIX)
+    return str(dtype.newbyteorder("=") if dtype.names or dtype.kind in "SU" else dtype.name)
+
+
+def is_tensor(x: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(x, torch.Tensor)
+
+
+def on_gpu(x: Any) -> bool:
+    """Whether `x` is an array in CUDA memory."""
+    if x is None or isinstance(x, np.ndarray):
+        return False
+    if is_tensor(x):
+        return bool(x.is_cuda)
+    if hasattr(x, "__dlpack_device__"):
+        return x.__dlpack_device__()[0] in _DLPACK_CUDA_DEVICES
+    return hasattr(x, "__cuda_array_interface__")
+
+
+def plain_tensor(x: Any, name: str) -> Any:
+    """A PyTorch tensor, on any device, whose memory holds its values as they read."""
+    torch = sys.modules["torch"]
+    if x.requires_grad:
+        if torch.is_grad_enabled():
+            raise TypeError(
+                f"{name} needs gradients, which pyops does not compute: "
+                f"pass {name}.detach(), or call under torch.no_grad()"
+            )
+        x = x.detach()
+    if x.is_nested:
+        raise TypeError(f"{name} is a nested tensor: pass each of {name}.unbind()")
+    if x.layout is not torch.strided:
+        raise TypeError(f"{name} has the layout {x.layout}: pass {name}.to_dense()")
+    if x.is_quantized:
+        raise TypeError(f"{name} is quantized: pass {name}.int_repr() or {name}.dequantize()")
+    return x.resolve_conj().resolve_neg() if x.is_conj() or x.is_neg() else x
+
+
+def view(x: Any, name: str) -> Array:
+    """`x` as a plain ndarray, on the same memory and with the same strides if `x` is an array.
+
+    A PyTorch type that NumPy lacks, such as bfloat16, comes as an `opaque_dtype`.
+    """
+    array = x if type(x) is np.ndarray else _convert(x, name)
+    if array.dtype.hasobject:
+        raise TypeError(f"{name} must have a fixed-size dtype, not {array.dtype}")
+    return array
+
+
+def _convert(x: Any, name: str) -> Array:
+    if on_gpu(x):
+        raise ValueError(
+            f"{name} is on a GPU, but this call runs on the CPU: put its arrays on one device"
+        )
+    if is_tensor(x):
+        return _view_tensor(plain_tensor(x, name), name)
+    _refuse_masked(x, name)
+    if _is_foreign(x):
+        return _view_dlpack(x, name)
+    try:
+        array = np.asarray(x)
+    except ValueError as error:
+        raise ValueError(f"{name} is not a rectangular array: {error}") from None
+    if array.ndim > 1 and isinstance(x, list | tuple):
+        for row in x:
+            _refuse_masked(row, name)
+    return array
+
+
+def _refuse_masked(x: object, name: str) -> None:
+    masked = sys.modules.get("numpy.ma")
+    if masked is not None and isinstance(x, masked.MaskedArray):
+        raise TypeError(
+            f"{name} is a masked array, and its mask would be lost: pass {name}.filled(value)"
+        )
+
+
+def _is_foreign(x: object) -> bool:
+    return hasattr(x, "__dlpack__") and not isinstance(x, np.ndarray)
+
+
+def _view_tensor(x: Any, name: str) -> Array:
+    if not x.is_cpu:
+        raise TypeError(f"{name} is on the device {x.device}: pyops runs on the CPU and on CUDA")
+    array: Array
+    opaque = _opaque_for_tensor(x.dtype)
+    try:
+        if opaque is None:
+            array = x.numpy()
+        else:
+            bits = getattr(sys.modules["torch"], opaque[0].name)
+            array = x.view(bits).numpy().view(opaque)
+    except RuntimeError as error:  # a subclass or a traced tensor, with no memory of its own
+        raise TypeError(f"{name} cannot be read as an array: {error}") from None
+    return array
+
+
+@functools.cache
+def _opaque_for_tensor(dtype: Any) -> np.dtype[Any] | None:
+    name = str(dtype).removeprefix("torch.")
+    native = isinstance(getattr(np, name, None), type)
+    return None if native else opaque_dtype(name, dtype.itemsize)
+
+
+def _view_dlpack(x: Any, name: str) -> Array:
+    device = x.__dlpack_device__()[0]
+    if device not in _DLPACK_HOST_DEVICES:
+        raise TypeError(
+            f"{name} is on DLPack device type {int(device)}: pyops runs on the CPU and on CUDA"
+        )
+    try:
+        array: Array = np.from_dlpack(x)
+    except (BufferError, RuntimeError) as error:
+        if hasattr(x, "__array__"):  # how JAX hands over bfloat16, which NumPy's DLPack lacks
+            return np.asarray(x)
+        raise TypeError(f"{name} cannot be read through DLPack: {error}") from None
+    return array
+
+
+def like(x: Any, result: Array) -> Any:
+    """`result`, on the same memory and with the same strides, as the kind of array that `x` is."""
+    if type(x) is np.ndarray:
+        return result
+    if is_tensor(x):
+        torch = sys.modules["torch"]
+        if is_opaque(result.dtype):
+            bits = torch.from_numpy(result.view(result.dtype[0]))
+            return bits.view(getattr(torch, type_name(result.dtype)))
+        return torch.from_numpy(result)
+    library = library_of(x) if _is_foreign(x) else None
+    if library is None:
+        return result
+    numpy_exports = result.dtype.isbuiltin == 1 and result.dtype.kind in "biufc"
+    return library.from_dlpack(result) if numpy_exports else library.asarray(result)
+
+
+def library_of(x: Any) -> Any:
+    """The module whose `from_dlpack` makes arrays of the kind of `x`, or None."""
+    if hasattr(x, "__array_namespace__"):
+        library = x.__array_namespace__()
+    else:
+        library = sys.modules.get(type(x).__module__.partition(".")[0])
+    return library if hasattr(library, "from_dlpack") else None
+
+
+def check_size(shape: tuple[int, ...], itemsize: int) -> int:
+    """The bytes in a result of this shape, on any device; refuses one past the limits."""
+    if len(shape) > MAX_RANK:
+        raise ValueError(f"the result would have {len(shape)} axes; the limit is {MAX_RANK}")
+    size = math.prod(shape) * max(itemsize, 1)
+    if size > MAX_RESULT_BYTES:
+        raise ValueError(
+            f"the result, of shape {shape}, would take {size} bytes; "
+            f"the limit is {MAX_RESULT_BYTES} (4 TiB)"
+        )
+    return size
+
+
+def empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """A new C-ordered result. One that cannot fit is refused now, not when its pages fill."""
+    size = check_size(shape, dtype.itemsize)
+    if size > _MEMORY_BYTES:
+        raise MemoryError(
+            f"the result, of shape {shape}, would take {size} bytes, "
+            f"and this machine has {_MEMORY_BYTES}"
+        )
+    return np.empty(shape, dtype)
+
+
+def out_view(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], **inputs: Array) -> Array:
+    """`out` as a plain view, once it is known to fit the result and to overlap no input.
+
+    The view may be strided, unaligned or byte-swapped. `store` fills any of those.
+    """
+    tensor = is_tensor(out)
+    if not (tensor or isinstance(out, np.ndarray) or _is_foreign(out) or on_gpu(out)):
+        raise TypeError(f"out must be an array, not {shown(out)}")
+    if tensor and (out.is_conj() or out.is_neg()):
+        raise ValueError("out is a conjugated or negated view: pass a plain tensor")
+    array = view(out, "out")
+    check_out(array.shape, type_name(array.dtype), shape, type_name(dtype))
+    if not array.flags.writeable:
+        raise ValueError("out is read-only")
+    if not array.flags.c_contiguous and overlaps_itself(array.shape, array.strides, array.itemsize):
+        raise ValueError("out has elements that share memory, as a broadcast array does")
+    for name, other in inputs.items():
+        if _overlap(array, other):
+            raise ValueError(f"out overlaps {name}")
+    if tensor:  # so that autograd notices if it had saved the old values
+        sys.modules["torch"].autograd.graph.increment_version(out)
+    return array
+
+
+def check_out(
+    shape: tuple[int, ...], name: str, result_shape: tuple[int, ...], result_name: str
+) -> None:
+    """Refuses an `out`, on any device, whose shape or `type_name` is not the result's."""
+    if shape != result_shape:
+        raise ValueError(f"out has the shape {shape}, but the result has {result_shape}")
+    if name != result_name:
+        raise TypeError(f"out has the dtype {name}, but the result has {result_name}")
+
+
+def overlaps_itself(shape: tuple[int, ...], strides: tuple[int, ...], itemsize: int) -> bool:
+    """False if the axes nest, as they do after any slicing and transposing. Strides in bytes."""
+    if 0 in shape:
+        return False
+    extent = itemsize
+    for stride, size in sorted((abs(s), n) for s, n in zip(strides, shape, strict=True) if n > 1):
+        if stride < extent:
+            return True
+        extent += stride * (size - 1)
+    return False
+
+
+def _overlap(a: Array, b: Array) -> bool:
+    try:
+        return np.shares_memory(a, b, max_work=_OVERLAP_WORK)  # type: ignore[arg-type]
+    except np.exceptions.TooHardError:
+        return True
+
+
+def store(target: Array, result: Array) -> None:
+    """Copies `result` into a view from `out_view` that a kernel could not write directly."""
+    if is_opaque(target.dtype) or is_opaque(result.dtype):
+        bits = f"u{target.itemsize}"
+        target, result = target.view(bits), result.view(bits)
+    np.copyto(target, result)
