@@ -106,10 +106,16 @@ def _convert(x: Any, name: str) -> Array:
         array = np.asarray(x)
     except ValueError as error:
         raise ValueError(f"{name} is not a rectangular array: {error}") from None
-    if array.ndim > 1 and isinstance(x, list | tuple):
+    if array.ndim > 1:
+        refuse_masked_rows(x, name)
+    return array
+
+
+def refuse_masked_rows(x: object, name: str) -> None:
+    """NumPy silently drops the masks of arrays in a list."""
+    if isinstance(x, list | tuple):
         for row in x:
             _refuse_masked(row, name)
-    return array
 
 
 def _refuse_masked(x: object, name: str) -> None:
@@ -127,17 +133,14 @@ def _is_foreign(x: object) -> bool:
 def _view_tensor(x: Any, name: str) -> Array:
     if not x.is_cpu:
         raise TypeError(f"{name} is on the device {x.device}: pyops runs on the CPU and on CUDA")
-    array: Array
     opaque = _opaque_for_tensor(x.dtype)
     try:
         if opaque is None:
-            array = x.numpy()
-        else:
-            bits = getattr(sys.modules["torch"], opaque[0].name)
-            array = x.view(bits).numpy().view(opaque)
+            return np.asarray(x.numpy())
+        bits = getattr(sys.modules["torch"], opaque[0].name)
+        return np.asarray(x.view(bits).numpy()).view(opaque)
     except RuntimeError as error:  # a subclass or a traced tensor, with no memory of its own
         raise TypeError(f"{name} cannot be read as an array: {error}") from None
-    return array
 
 
 @functools.cache
@@ -154,12 +157,11 @@ def _view_dlpack(x: Any, name: str) -> Array:
             f"{name} is on DLPack device type {int(device)}: pyops runs on the CPU and on CUDA"
         )
     try:
-        array: Array = np.from_dlpack(x)
+        return np.from_dlpack(x)
     except (BufferError, RuntimeError) as error:
         if hasattr(x, "__array__"):  # how JAX hands over bfloat16, which NumPy's DLPack lacks
             return np.asarray(x)
         raise TypeError(f"{name} cannot be read through DLPack: {error}") from None
-    return array
 
 
 def like(x: Any, result: Array) -> Any:

@@ -1,0 +1,1 @@
+"""Bounds-checked gather: by slices, by elements and by index tuples."""

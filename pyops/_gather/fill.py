@@ -1,0 +1,77 @@
+"""`fill_value` as the bytes of one element, for both devices."""
+
+import math
+import numbers
+import struct
+import sys
+from typing import Any
+
+import numpy as np
+
+from pyops import _arrays
+from pyops._arguments import shown
+
+_BFLOAT16_DIGITS = 8
+_BFLOAT16_TINIEST_EXPONENT = -133
+
+
+def fill_bytes(value: Any, dtype: np.dtype[Any]) -> bytes:
+    """Floats are rounded; any other change to the value is refused. 0 is every dtype's zero."""
+    if type(value) is int and value == 0:
+        return bytes(dtype.itemsize)
+    name = _arrays.type_name(dtype)
+    if _arrays.is_tensor(value) or isinstance(value, np.ndarray):
+        if value.ndim:
+            raise ValueError(f"fill_value must be one value, not of shape {tuple(value.shape)}")
+        value = value.item() if _arrays.is_tensor(value) else _arrays.view(value, "fill_value")[()]
+    try:
+        return _encode(value, dtype, name)
+    except TypeError:
+        raise TypeError(f"fill_value {shown(value)} is of the wrong type for {name}") from None
+    except (ValueError, ArithmeticError, RuntimeError):
+        raise ValueError(f"fill_value {shown(value)} does not fit {name}") from None
+
+
+def _encode(value: Any, dtype: np.dtype[Any], name: str) -> bytes:
+    if _arrays.is_opaque(dtype):
+        if name == "bfloat16":
+            return _bfloat16(float(_number(value, dtype)))
+        torch = sys.modules["torch"]
+        tensor = torch.tensor([_number(value, dtype)], dtype=getattr(torch, name), device="cpu")
+        return bytes(tensor.view(torch.uint8).tolist())
+    # isbuiltin is 2 for types that another package defines, such as ml_dtypes' floats.
+    numeric = dtype.kind in "biufc" or dtype.isbuiltin == 2
+    if numeric:
+        value = _number(value, dtype)
+    elif value is None or (dtype.kind in "SU" and not isinstance(value, str | bytes)):
+        raise TypeError
+    with np.errstate(over="raise", invalid="raise", under="ignore"):
+        element = np.array(value, dtype)
+    if element.ndim:
+        raise TypeError
+    if dtype.kind in "biu" or (numeric and "int" in name):
+        kept = element.item() == value
+    elif numeric:
+        kept = bool(np.isfinite(element)) == (value == value and abs(value) != math.inf)
+    else:
+        kept = dtype.kind not in "SU" or len(value) <= dtype.itemsize // dtype.alignment
+    if not kept:
+        raise ValueError
+    return element.tobytes()
+
+
+def _number(value: Any, dtype: np.dtype[Any]) -> Any:
+    if isinstance(value, np.generic) and value.dtype.kind not in "mM":
+        value = value.item()  # NumPy would wrap its own integers round where it refuses Python's
+    real_only = "complex" not in _arrays.type_name(dtype)
+    if not isinstance(value, numbers.Real if real_only else numbers.Complex):
+        raise TypeError
+    return value
+
+
+def _bfloat16(value: float) -> bytes:
+    if math.isfinite(value) and value:
+        unit = max(math.frexp(value)[1] - _BFLOAT16_DIGITS, _BFLOAT16_TINIEST_EXPONENT)
+        value = math.copysign(math.ldexp(round(math.ldexp(value, -unit)), unit), value)
+    (bits,) = struct.unpack("<I", struct.pack("<f", value))  # OverflowError past the largest
+    return struct.pack("=H", bits >> 16)
