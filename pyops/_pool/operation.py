@@ -1,0 +1,64 @@
+"""What is computed in each window, and on which types."""
+
+import enum
+import math
+import numbers
+from typing import Any, NamedTuple
+
+from pyops._arguments import setting, shown
+
+# In the order of pyops_pool_type, in pool_geometry.h.
+TYPES = (
+    *("float16", "bfloat16", "float32", "float64", "bool"),
+    *("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
+)
+_TYPE_CODES = {name: code for code, name in enumerate(TYPES)}
+
+
+class Kind(enum.IntEnum):
+    """The values of pyops_pool_kind."""
+
+    MAX = 0
+    MIN = 1
+    MEAN = 2
+    LP = 3
+
+
+class Operation(NamedTuple):
+    kind: Kind
+    omit_nan: bool = False
+    return_indices: bool = False
+    count_include_pad: bool = False
+    p: float = 0.0
+
+    def result_type(self, name: str) -> str:
+        """The name of the result's dtype, for input of the dtype `name`."""
+        return name if self.kind <= Kind.MIN or "float" in name else "float64"
+
+
+def type_code(name: str, argument: str = "x") -> int:
+    """The pyops_pool_type of the dtype `name`."""
+    try:
+        return _TYPE_CODES[name]
+    except KeyError:
+        raise TypeError(
+            f"{argument} has the dtype {name}; pooling takes {', '.join(TYPES)}"
+        ) from None
+
+
+def omits_nan(nan_policy: Any) -> bool:
+    return setting(nan_policy, "nan_policy", ("propagate", "omit")) == "omit"
+
+
+def exponent(p: Any) -> float:
+    """The `p` of `lp_pool`."""
+    if isinstance(p, bool) or not isinstance(p, numbers.Real):
+        raise TypeError(f"p must be a real number, not {shown(p)}")
+    try:
+        value = float(p)
+    except OverflowError:
+        value = math.nan
+    if not 0 < value < math.inf:
+        hint = ": use max_pool(abs(x), ...)" if value == math.inf else ""
+        raise ValueError(f"p must be positive and finite, not {shown(p)}{hint}")
+    return value

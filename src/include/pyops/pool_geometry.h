@@ -1,0 +1,72 @@
+// Pooling as plain numbers, for the CPU and the CUDA kernels alike. pyops/_pool/geometry.py fills
+// these structures and checks them: every window holds data, and no sum of sizes overflows.
+#pragma once
+
+#include <stdint.h>
+
+typedef enum { PYOPS_POOL_MAX, PYOPS_POOL_MIN, PYOPS_POOL_MEAN, PYOPS_POOL_LP } pyops_pool_kind;
+
+typedef enum {
+  PYOPS_POOL_FLOAT16,
+  PYOPS_POOL_BFLOAT16,
+  PYOPS_POOL_FLOAT32,
+  PYOPS_POOL_FLOAT64,
+  PYOPS_POOL_BOOL,
+  PYOPS_POOL_INT8,
+  PYOPS_POOL_INT16,
+  PYOPS_POOL_INT32,
+  PYOPS_POOL_INT64,
+  PYOPS_POOL_UINT8,
+  PYOPS_POOL_UINT16,
+  PYOPS_POOL_UINT32,
+  PYOPS_POOL_UINT64
+} pyops_pool_type;
+
+// Tap t of window i reads i * stride - pad_begin + t * dilation. A kernel of 0 marks adaptive
+// windows: window i runs from floor(i * size / windows) up to ceil((i + 1) * size / windows).
+typedef struct {
+  int64_t size, windows, kernel, stride, dilation, pad_begin, pad_end;
+} pyops_pool_axis;
+
+// The input is dense, as (batch, axes[0].size, axes[1].size, axes[2].size, channels), and the
+// output likewise with `windows`. With fewer than three pooled axes, the first have size 1.
+typedef struct {
+  int64_t batch, channels;
+  // 0: an index is an offset into the input. 1: it counts as if the channels followed the batch.
+  int64_t planar_indices;
+  pyops_pool_axis axes[3];
+} pyops_pool_geometry;
+
+// One window along one axis.
+typedef struct {
+  int64_t first;  // where its first tap inside the data is; the others follow `dilation` apart
+  int64_t taps;   // how many fall inside the data: at least 1
+  int64_t padded_taps;  // how many fall inside the padded data
+} pyops_pool_window;
+
+#ifdef __CUDACC__
+__host__ __device__
+#endif
+    static inline pyops_pool_window pyops_pool_window_at(const pyops_pool_axis* axis, int64_t i) {
+  pyops_pool_window window;
+  if (axis->kernel == 0) {
+    window.first = i * axis->size / axis->windows;
+    window.taps = ((i + 1) * axis->size + axis->windows - 1) / axis->windows - window.first;
+    window.padded_taps = window.taps;
+    return window;
+  }
+  const int64_t step = axis->dilation;
+  const int64_t start = i * axis->stride - axis->pad_begin;
+  int64_t before = start < 0 ? -start : 0;
+  int64_t to_end = axis->size - start;
+  int64_t to_padded_end = to_end + axis->pad_end;
+  if (step != 1) {  // from distances to taps
+    before = (before + step - 1) / step;
+    to_end = (to_end + step - 1) / step;
+    to_padded_end = (to_padded_end + step - 1) / step;
+  }
+  window.first = start + before * step;
+  window.taps = (to_end < axis->kernel ? to_end : axis->kernel) - before;
+  window.padded_taps = to_padded_end < axis->kernel ? to_padded_end : axis->kernel;
+  return window;
+}
