@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.25...4.1)
+project(pyops LANGUAGES C CXX)
+
+option(PYOPS_WERROR "Treat compiler warnings as errors" OFF)
+option(PYOPS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+find_package(Threads REQUIRED)
+include(cmake/Sleef.cmake)
+include(cmake/Backends.cmake)
+
+# What all C++ for the CPU is compiled with. The same bits everywhere need every FMA to be explicit.
+add_library(pyops_options INTERFACE)
+target_include_directories(pyops_options INTERFACE src/simd src/include "${PROJECT_BINARY_DIR}/include")
+target_compile_options(pyops_options INTERFACE
+  -ffp-contract=off -fno-fast-math -fno-math-errno -ftrapping-math
+  -Wall -Wextra -Wno-psabi $<$<BOOL:${PYOPS_WERROR}>:-Werror>)
+target_link_libraries(pyops_options INTERFACE pyops_sleef)
+if(PYOPS_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(pyops_options INTERFACE ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
+  target_link_options(pyops_options INTERFACE ${sanitizers})
+endif()
+
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/simd/runtime/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/simd/kernels/*.cpp)
+add_library(pyops_runtime OBJECT ${runtime_sources})
+target_link_libraries(pyops_runtime PRIVATE pyops_options)
+target_compile_definitions(pyops_runtime PRIVATE
+  PYOPS_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+
+# Of several copies of one inline function the linker keeps the first, so the objects go in from
+# the narrowest instruction set to the widest.
+add_library(pyops_simd SHARED $<TARGET_OBJECTS:pyops_runtime>)
+foreach(backend IN LISTS pyops_backends)
+  pyops_add_backend_objects(pyops_kernels_${backend} ${backend} ${kernel_sources})
+  target_sources(pyops_simd PRIVATE $<TARGET_OBJECTS:pyops_kernels_${backend}>)
+endforeach()
+target_link_libraries(pyops_simd PRIVATE pyops_options Threads::Threads)
+set_target_properties(pyops_simd PROPERTIES INSTALL_RPATH "$ORIGIN")
+install(TARGETS pyops_simd LIBRARY DESTINATION pyops/lib)
+
+include(cmake/CythonModules.cmake)
+include(cmake/Cuda.cmake OPTIONAL)

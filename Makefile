@@ -1,0 +1,61 @@
+# Each target makes the environment that it needs, in .venv.
+
+VENV ?= .venv
+PYTHON := $(VENV)/bin/python
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+
+# The checkout, built and installed as an editable package.
+INSTALLED := $(VENV)/.installed
+NATIVE := $(shell find src cmake pyops -type f ! -name '*.pyc' ! -name '*.so') CMakeLists.txt
+FORMATTED := $(shell find src tests -regex '.*\.\(h\|cpp\|cu\|cuh\)')
+BUILD_SETTINGS ?=
+PIP := $(PYTHON) -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint format matrix sanitize bench prove clean
+.PRECIOUS: $(VENV)/.has-%
+
+demo: $(INSTALLED)
+	$(PYTHON) -m pyops bench --quick
+
+test: $(INSTALLED) $(VENV)/.has-test
+	$(PYTHON) -m pytest $(PYTEST_ARGS)
+
+lint: $(VENV)/.has-build $(VENV)/.has-lint
+	ruff check .
+	ruff format --check .
+	mypy
+	cython-lint $(shell find pyops -name '*.pyx')
+	@clang-format --dry-run --Werror $(FORMATTED)
+
+format: $(VENV)/.has-lint
+	ruff format .
+	@clang-format -i $(FORMATTED)
+
+matrix: $(VENV)/.has-build
+	$(PYTHON) -m tools.matrix $(ROWS)
+
+sanitize: $(VENV)/.has-build $(VENV)/.has-test
+	tools/sanitize.sh
+
+bench: $(INSTALLED) $(VENV)/.has-test $(VENV)/.has-bench
+	$(PYTHON) -m pyops bench
+
+prove: $(INSTALLED) $(VENV)/.has-test
+	$(PYTHON) -m tools.prove $(FUNCTIONS)
+
+clean:
+	rm -rf $(VENV) build dist
+
+$(PYTHON):
+	python3 -m venv $(VENV)
+
+$(VENV)/.has-%: requirements/%.txt | $(PYTHON)
+	$(PIP) --requirement $<
+	@touch $@
+
+$(INSTALLED): pyproject.toml $(NATIVE) $(VENV)/.has-build
+	@echo "Building pyops; the first time takes a few minutes."
+	$(PIP) --no-build-isolation --config-settings=build-dir=build/editable $(BUILD_SETTINGS) --editable .
+	@touch $@
+
+-include make/cuda.mk

@@ -1,0 +1,30 @@
+# The back ends of the target CPU, in `pyops_backends`, from the slowest up.
+
+set(PYOPS_BACKENDS "" CACHE STRING "Build only these back ends beside scalar (empty: all)")
+
+set(pyops_backends scalar)
+macro(pyops_backend name processor)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(${processor})$" AND CMAKE_SIZEOF_VOID_P EQUAL 8
+     AND (NOT PYOPS_BACKENDS OR "${name}" IN_LIST PYOPS_BACKENDS))
+    list(APPEND pyops_backends ${name})
+    set(pyops_flags_${name} ${ARGN})
+  endif()
+endmacro()
+
+pyops_backend(avx2 "x86_64|AMD64" -mavx2 -mfma -mf16c -mtune=haswell)
+pyops_backend(avx512 "x86_64|AMD64" -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
+
+list(TRANSFORM pyops_backends REPLACE ".+" "X(\\0, __VA_ARGS__)" OUTPUT_VARIABLE rows)
+list(JOIN rows " " rows)
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/include/backends.h"
+     CONTENT "#define PYOPS_FOR_EACH_BACKEND(X, ...) ${rows}\n")
+
+# Compiles the sources with one back end's instructions, into that back end's namespace.
+function(pyops_add_backend_objects target backend)
+  add_library(${target} OBJECT ${ARGN})
+  target_link_libraries(${target} PRIVATE pyops_options)
+  target_compile_options(${target} PRIVATE ${pyops_flags_${backend}})
+  string(TOUPPER ${backend} upper)
+  target_compile_definitions(${target} PRIVATE
+    PYOPS_BACKEND=${backend} PYOPS_BACKEND_${upper} PYOPS_BACKEND_HEADER="vec/${backend}.h")
+endfunction()

@@ -1,0 +1,1 @@
+"""`python -m pyops bench`, and the timing method that every benchmark shares."""

@@ -1,0 +1,52 @@
+"""The native library's settings. pyops._settings checks their values."""
+
+cdef extern from "pyops/settings.h":
+    int PYOPS_MAX_THREADS
+    const char* pyops_backend_name(int backend)
+    bint pyops_backend_usable(int backend)
+    int pyops_get_backend()
+    void pyops_set_backend(int backend)
+    unsigned pyops_take_backends_run()
+    int pyops_get_num_threads()
+    void pyops_set_num_threads(int count)
+    const char* pyops_sleef_version()
+    const char* pyops_compiler()
+
+
+cdef tuple backend_names():
+    names = []
+    while pyops_backend_name(len(names)):
+        names.append(pyops_backend_name(len(names)).decode())
+    return tuple(names)
+
+
+BACKENDS = backend_names()
+MAX_THREADS = PYOPS_MAX_THREADS
+SLEEF_VERSION = pyops_sleef_version().decode()
+COMPILER = pyops_compiler().decode()
+
+
+def backend_usable(name):
+    return pyops_backend_usable(BACKENDS.index(name))
+
+
+def get_backend():
+    return BACKENDS[pyops_get_backend()]
+
+
+def set_backend(name):
+    pyops_set_backend(BACKENDS.index(name))
+
+
+def take_backends_run():
+    """The back ends whose kernels were entered since the last call."""
+    mask = pyops_take_backends_run()
+    return {name for i, name in enumerate(BACKENDS) if mask >> i & 1}
+
+
+def get_num_threads():
+    return pyops_get_num_threads()
+
+
+def set_num_threads(int count):
+    pyops_set_num_threads(count)

@@ -1,0 +1,40 @@
+/* Elementwise operations: the rows of ops.def, and their loops, one for each type signature. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "pyops/export.h"
+
+#define PYOPS_MAX_OPERANDS 4
+
+/* What a reduction starts from, and whether it may take elements in any order. */
+typedef enum {
+  PYOPS_IN_ORDER,
+  PYOPS_ANY_ORDER,
+  PYOPS_FROM_ZERO,
+  PYOPS_FROM_ONE,
+  PYOPS_FROM_ALL_ONES
+} pyops_reduction;
+
+typedef struct {
+  const char* name;
+  const char* group;
+  double bound; /* in ULP: 0 if exact, 0.5 if correctly rounded */
+  pyops_reduction reduction;
+  const char* summary;
+} pyops_op;
+
+typedef struct {
+  int op;
+  int nin, nout;
+  char types[PYOPS_MAX_OPERANDS + 1]; /* NumPy's type characters, inputs first */
+} pyops_signature;
+
+/* Both are numbered from 0, alike on every back end. Past the last, they give NULL. */
+PYOPS_API const pyops_op* pyops_op_at(int op);
+PYOPS_API const pyops_signature* pyops_loop_at(int loop);
+
+/* Runs a loop as NumPy would: any byte strides and alignment, with the result of a forward walk if
+ * operands overlap. It may use the thread pool, and raises FP flags on the calling thread. */
+PYOPS_API void pyops_loop_run(int loop, char* const* data, int64_t count, const ptrdiff_t* strides);

@@ -1,0 +1,108 @@
+// Loops over contiguous operands that all have one type, for each shape in math/function.h.
+//
+// There is one arithmetic path: a tail is a vector padded with copies of its first element, which
+// raise no flag that the element does not. Every step loads before it stores.
+#pragma once
+
+#include "math/function.h"
+#include "runtime/loop.h"
+
+namespace pyops::PYOPS_BACKEND {
+
+// `count` elements from `index` on, 1 to V::kLanes.
+template <class V>
+PYOPS_INLINE V load_padded(const char* data, int64_t index, int64_t count) {
+  const char* p = data + index * sizeof(Lane<V>);
+  if (count >= V::kLanes) return V::load(p);
+  const V first = load_scalar<Lane<V>>(p);
+  return count == 1 ? first : load_partial(p, count, first);
+}
+
+template <class V>
+PYOPS_INLINE void store_trimmed(char* data, int64_t index, int64_t count, V x) {
+  char* p = data + index * sizeof(Lane<V>);
+  count >= V::kLanes ? x.store(p) : store_partial(p, count, x);
+}
+
+template <class V, int kCount>
+using InFlight =
+    std::conditional_t<kCount == 1, V, std::conditional_t<kCount == 2, Pair<V>, Pair<Pair<V>>>>;
+
+template <class F, class T, class Inputs = std::make_index_sequence<F::kArity>>
+struct Blocks;
+
+template <class F, class T, size_t... k>
+struct Blocks<F, T, std::index_sequence<k...>> {
+  using V = Vec<T>;
+  static constexpr int kOut = F::kArity;
+  // A back end whose vector is a pair of registers has two in flight already.
+  static constexpr int kRegisters = kIsPair<V> ? 2 : 1;
+
+  // Vector by vector, for any input.
+  static PYOPS_NOINLINE int careful(char* const* data, int64_t begin, int64_t end) {
+    int flags = 0;
+    for (int64_t i = begin; i < end; i += V::kLanes) {
+      const V x[] = {load_padded<V>(data[k], i, end - i)...};
+      const V y = evaluate<F>(x[k]...);
+      if constexpr (!F::kDirect) flags |= derived_flags<F>(y, x[k]...);
+      store_trimmed(data[kOut], i, end - i, y);
+    }
+    return flags;
+  }
+
+  // Whole groups from `i` on, up to the first with a rare lane. The loop holds no call, so its
+  // constants stay in registers.
+  template <class Group>
+  static PYOPS_INLINE int64_t while_ordinary(char* const* data, int64_t i, int64_t count) {
+    const char* const in[] = {data[k]...};
+    char* const out = data[kOut];
+    for (; i + Group::kLanes <= count; i += Group::kLanes) {
+      if constexpr (F::kDirect) {
+        F::apply(Group::load(in[k] + i * sizeof(T))...).store(out + i * sizeof(T));
+      } else {
+        const Partial<Group> y = F::fast(Group::load(in[k] + i * sizeof(T))...);
+        if (!PYOPS_LIKELY(all(y.ordinary))) break;
+        y.value.store(out + i * sizeof(T));
+      }
+    }
+    return i;
+  }
+
+  static int block(char* const* data, int64_t count) {
+    if constexpr (F::kDirect) {
+      return careful(data, while_ordinary<InFlight<V, 4 / kRegisters>>(data, 0, count), count);
+    } else if constexpr (kHasFastPath<F>) {
+      using Group = InFlight<V, (F::template kInFlight<T> + kRegisters - 1) / kRegisters>;
+      int flags = 0;
+      for (int64_t i = 0; (i = while_ordinary<Group>(data, i, count)) < count; i += Group::kLanes) {
+        flags |= careful(data, i, count - i < Group::kLanes ? count : i + Group::kLanes);
+      }
+      return flags;
+    } else {
+      return careful(data, 0, count);
+    }
+  }
+
+  static void walk(char* const* data, int64_t count, const ptrdiff_t* strides) {
+    const char* const in[] = {data[k]...};
+    const ptrdiff_t steps[] = {strides[k]...}, out_step = strides[kOut];
+    char* const out = data[kOut];
+    if constexpr (F::kArity == 2) {
+      // In reduce and accumulate each result is the next first operand: keep it in a register.
+      if (in[0] + steps[0] == out && steps[0] == out_step) {
+        Reg<T> total = load_scalar<T>(in[0]);
+        for (int64_t i = 0; i < count; ++i) {
+          total = F::apply(total, Reg<T>(load_scalar<T>(in[1] + i * steps[1])));
+          store_scalar(out + i * out_step, total[0]);
+        }
+        return;
+      }
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      store_scalar(out + i * out_step,
+                   F::apply(Reg<T>(load_scalar<T>(in[k] + i * steps[k]))...)[0]);
+    }
+  }
+};
+
+}  // namespace pyops::PYOPS_BACKEND

@@ -1,0 +1,84 @@
+// The shapes that the kernel of an elementwise operation takes. Each is a struct of static member
+// templates over a vector type V.
+//
+// Direct<n>: `apply(x...)` is a few instructions that serve every input.
+//
+// Function<n>: `general(x...)` serves every input, usually through SLEEF. An optional
+// `fast(x...)` is inlined, and gives a Partial: lanes that it does not vouch for go to `general`.
+// `pole(x...)` marks the inputs whose infinite result is a division by zero, not an overflow.
+// The FP flags that either raises mean nothing: see derived_flags().
+#pragma once
+
+#include <cfenv>
+
+#include "math/bits.h"
+
+namespace pyops::PYOPS_BACKEND {
+
+// kTrueFlags says that the instructions raise just the FP flags that IEEE 754 gives the operation.
+template <int kInputs, bool kTrueFlags = true>
+struct Direct {
+  static constexpr int kArity = kInputs;
+  static constexpr bool kDirect = true, kKeepFlags = kTrueFlags;
+};
+
+template <int kInputs>
+struct Function {
+  static constexpr int kArity = kInputs;
+  static constexpr bool kDirect = false, kKeepFlags = false;
+
+  // How many vectors the fast path keeps in flight: 1, 2 or 4.
+  template <class T>
+  static constexpr int kInFlight = 2;
+
+  template <class V, class... More>
+  static PYOPS_INLINE Mask<V> pole(V, More...) {
+    return V(0) != V(0);
+  }
+};
+
+// An ordinary lane holds the right result, which is finite and comes with no FP flag.
+template <class V>
+struct Partial {
+  V value;
+  Mask<V> ordinary;
+};
+
+template <class F, class = void>
+constexpr bool kHasFastPath = false;
+template <class F>
+constexpr bool kHasFastPath<F, std::void_t<decltype(&F::template fast<Vec<float>>)>> = kFastFma;
+
+template <class F, class V, class... More>
+PYOPS_NOINLINE V call_general(V x, More... more) {
+  return F::general(x, more...);
+}
+
+// F on every lane. A lane's result depends on that lane alone.
+template <class F, class V, class... More>
+PYOPS_INLINE V evaluate(V x, More... more) {
+  if constexpr (F::kDirect) {
+    return F::apply(x, more...);
+  } else if constexpr (kHasFastPath<F>) {
+    const Partial<V> fast = F::fast(x, more...);
+    if (PYOPS_LIKELY(all(fast.ordinary))) return fast.value;
+    return select(fast.ordinary, fast.value, call_general<F>(x, more...));
+  } else {
+    return call_general<F>(x, more...);
+  }
+}
+
+// The flags that IEEE 754 raises for y = F(x...), worked out from the values, since SLEEF's own are
+// both spurious and missing. Underflow is not reported.
+template <class F, class V, class... X>
+PYOPS_INLINE int derived_flags(V y, X... x) {
+  // Only a function of two operands can give a finite result for a signalling NaN.
+  if (PYOPS_LIKELY(all(is_finite(y)) && (sizeof...(X) == 1 || !any((is_nan(x) | ...))))) return 0;
+  const Mask<V> invalid = (is_nan(y) & ~(is_nan(x) | ...)) | (is_signalling(x) | ...);
+  const Mask<V> new_infinity = is_infinite(y) & (is_finite(x) & ...);
+  const Mask<V> pole = F::pole(x...);
+  return (any(invalid) ? FE_INVALID : 0) | (any(new_infinity & pole) ? FE_DIVBYZERO : 0) |
+         (any(new_infinity & ~pole) ? FE_OVERFLOW : 0);
+}
+
+}  // namespace pyops::PYOPS_BACKEND

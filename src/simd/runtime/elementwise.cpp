@@ -1,0 +1,150 @@
+// From the operands that NumPy hands a loop to calls of its kernels: strides, overlap and threads.
+#include "runtime/elementwise.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "runtime/fp_flags.h"
+#include "runtime/threads.h"
+
+namespace pyops {
+
+PYOPS_DISPATCH(StrideKernels, strided_copies)
+
+const StrideKernels& stride_kernels() { return active_strided_copies(); }
+
+namespace {
+
+// Four buffers of this size leave most of the L1 cache alone.
+constexpr int kBufferBytes = 4096;
+constexpr int64_t kCheapGrain = 1 << 16, kCostlyGrain = 1 << 14;
+
+int operands_of(const Loop& loop) { return loop.signature.nin + loop.signature.nout; }
+
+// Runs `work`, which returns the flags that it derived, and leaves the right flags raised.
+template <class Work>
+void with_right_flags(const Loop& loop, const Work& work) {
+  int derived;
+  if (loop.keeps_flags) {
+    derived = work();
+  } else {
+    DiscardFpFlags discard;
+    derived = work();
+  }
+  raise_fp_flags(derived);
+}
+
+// How much freedom the overlap of the operands leaves, from the most to the least.
+enum class Order { kAny, kForwardBlocks, kOneByOne };
+
+struct Operand {
+  intptr_t start;
+  ptrdiff_t stride;
+  int size;
+
+  intptr_t low(int64_t count) const { return start + std::min<ptrdiff_t>(0, (count - 1) * stride); }
+  intptr_t high(int64_t count) const {
+    return start + std::max<ptrdiff_t>(0, (count - 1) * stride) + size;
+  }
+};
+
+Order order_between(const Operand& out, const Operand& other, int64_t count) {
+  if (out.high(count) <= other.low(count) || other.high(count) <= out.low(count)) {
+    return Order::kAny;
+  }
+  if (out.stride != other.stride || out.stride == 0) return Order::kOneByOne;
+  const ptrdiff_t period = std::abs(out.stride), lead = other.start - out.start;
+  const ptrdiff_t phase = (lead % period + period) % period;
+  // Different fields of the same records.
+  if (phase >= out.size && phase + other.size <= period) return Order::kAny;
+  if (phase != 0 || other.size > period) return Order::kOneByOne;
+  if (lead == 0) return Order::kAny;
+  return lead / out.stride > 0 ? Order::kForwardBlocks : Order::kOneByOne;
+}
+
+Order order_of(const Loop& loop, char* const* data, int64_t count, const ptrdiff_t* strides) {
+  const auto operand = [&](int i) { return Operand{intptr_t(data[i]), strides[i], loop.sizes[i]}; };
+  Order order = Order::kAny;
+  for (int out = loop.signature.nin; out < operands_of(loop); ++out) {
+    if (std::abs(strides[out]) < loop.sizes[out]) return Order::kOneByOne;
+    for (int i = 0; i < out; ++i) {
+      order = std::max(order, order_between(operand(out), operand(i), count));
+    }
+  }
+  return order;
+}
+
+int run_buffered(const Loop& loop, char* const* data, int64_t count, const ptrdiff_t* strides) {
+  alignas(64) char buffers[PYOPS_MAX_OPERANDS][kBufferBytes];
+  const StrideKernels& copies = stride_kernels();
+  const int inputs = loop.signature.nin, operands = operands_of(loop);
+  const int64_t step = kBufferBytes / *std::max_element(loop.sizes, loop.sizes + operands);
+  int flags = 0;
+  for (int64_t done = 0; done < count; done += step) {
+    const int64_t length = std::min(step, count - done);
+    char* block[PYOPS_MAX_OPERANDS];
+    for (int i = 0; i < operands; ++i) {
+      char* const source = data[i] + done * strides[i];
+      block[i] = strides[i] == loop.sizes[i] ? source : buffers[i];
+      // A scalar operand fills its buffer once.
+      if (i < inputs && block[i] != source && (strides[i] != 0 || done == 0)) {
+        copies.pack(block[i], source, length, strides[i], loop.sizes[i]);
+      }
+    }
+    flags |= loop.block(block, length);
+    for (int i = inputs; i < operands; ++i) {
+      if (block[i] != buffers[i]) continue;
+      copies.unpack(data[i] + done * strides[i], block[i], length, strides[i], loop.sizes[i]);
+    }
+  }
+  return flags;
+}
+
+int run_one_by_one(const Loop& loop, char* const* data, int64_t count, const ptrdiff_t* strides) {
+  const bool reduces = loop.fold && data[0] == data[2] && strides[0] == 0 && strides[2] == 0 &&
+                       order_between({intptr_t(data[1]), strides[1], loop.sizes[1]},
+                                     {intptr_t(data[2]), 0, loop.sizes[2]}, count) == Order::kAny;
+  int flags = 0;
+  if (reduces) {
+    loop.fold(data[2], data[1], count, strides[1]);
+  } else if (loop.walk) {
+    loop.walk(data, count, strides);
+  } else {
+    char* element[PYOPS_MAX_OPERANDS];
+    for (int64_t done = 0; done < count; ++done) {
+      for (int i = 0; i < operands_of(loop); ++i) element[i] = data[i] + done * strides[i];
+      flags |= loop.block(element, 1);
+    }
+  }
+  return flags;
+}
+
+}  // namespace
+
+void run_blocks(const Loop& loop, char* const* data, int64_t count, const ptrdiff_t* strides) {
+  const bool contiguous =
+      count == 1 || std::equal(strides, strides + operands_of(loop), loop.sizes);
+  with_right_flags(loop, [&] {
+    return contiguous ? loop.block(data, count) : run_buffered(loop, data, count, strides);
+  });
+}
+
+}  // namespace pyops
+
+void pyops_loop_run(int number, char* const* data, int64_t count, const ptrdiff_t* strides) {
+  using namespace pyops;
+  if (count <= 0) return;
+  const Loop& loop = active_loop(number);
+  switch (count == 1 ? Order::kForwardBlocks : order_of(loop, data, count, strides)) {
+    case Order::kOneByOne:
+      return with_right_flags(loop, [&] { return run_one_by_one(loop, data, count, strides); });
+    case Order::kForwardBlocks:
+      return run_blocks(loop, data, count, strides);
+    case Order::kAny:
+      parallel_for(count, loop.cheap ? kCheapGrain : kCostlyGrain, [&](int64_t begin, int64_t end) {
+        char* part[PYOPS_MAX_OPERANDS];
+        for (int i = 0; i < operands_of(loop); ++i) part[i] = data[i] + begin * strides[i];
+        run_blocks(loop, part, end - begin, strides);
+      });
+  }
+}

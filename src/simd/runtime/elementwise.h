@@ -1,0 +1,17 @@
+// Running elementwise loops from other parts of the runtime.
+#pragma once
+
+#include "runtime/loop.h"
+
+namespace pyops {
+
+// The chosen back end's kernels, for a number that pyops_loop_at knows.
+const Loop& active_loop(int loop);
+
+const StrideKernels& stride_kernels();
+
+// On this thread, in blocks, with the right FP flags raised. Operands that are not contiguous pass
+// through a small buffer. An output may be an input, or lie behind one with the same stride.
+void run_blocks(const Loop& loop, char* const* data, int64_t count, const ptrdiff_t* strides);
+
+}  // namespace pyops

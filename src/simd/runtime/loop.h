@@ -1,0 +1,47 @@
+// What the runtime needs of the kernels of one operation and type signature.
+#pragma once
+
+#include "pyops/elementwise.h"
+#include "runtime/dispatch.h"
+
+namespace pyops {
+
+enum class Op {
+#define OP(name, ...) name##_,
+#include "ops.def"
+#undef OP
+};
+
+struct Loop {
+  // Contiguous operands of any alignment. An output may be an input, or lie behind one. Returns the
+  // FP flags that it derived.
+  using Block = int (*)(char* const* data, int64_t count);
+  // One element after another, so that each may read what the one before wrote.
+  using Walk = void (*)(char* const* data, int64_t count, const ptrdiff_t* strides);
+  // Combines `count` elements, `stride` bytes apart, into *total.
+  using Fold = void (*)(char* total, const char* data, int64_t count, ptrdiff_t stride);
+
+  pyops_signature signature;
+  uint8_t sizes[PYOPS_MAX_OPERANDS];
+  bool keeps_flags;  // The FP flags that its instructions raise are the right ones.
+  bool cheap;        // Memory limits it, so threads pay only on large arrays.
+  Block block;
+  Walk walk;  // May be null: `block` is then called on each element.
+  Fold fold;  // May be null: a reduction then walks.
+};
+
+// The loops that one source file defines.
+struct LoopTable {
+  Backend backend;
+  const Loop* loops;
+  int count;
+};
+
+// Between strided elements of 1, 2, 4, 8 or 16 bytes and a contiguous buffer.
+struct StrideKernels {
+  Backend backend;
+  void (*pack)(char* buffer, const char* data, int64_t count, ptrdiff_t stride, int size);
+  void (*unpack)(char* data, const char* buffer, int64_t count, ptrdiff_t stride, int size);
+};
+
+}  // namespace pyops

@@ -1,0 +1,56 @@
+// The operations and their loops, by number.
+#include <iterator>
+
+#include "runtime/elementwise.h"
+
+namespace pyops {
+
+PYOPS_DISPATCH(LoopTable, float32_loops)
+PYOPS_DISPATCH(LoopTable, float64_loops)
+
+namespace {
+
+constexpr pyops_op kOps[] = {
+#define OP(name, group, kernel, reduction, bound, summary) \
+  {#name, #group, bound, PYOPS_##reduction, summary},
+#include "ops.def"
+#undef OP
+};
+
+struct Family {
+  const LoopTable* scalar;  // Stands for all in what they share: the count and the signatures.
+  const LoopTable& (*active)();
+};
+
+constexpr Family kFamilies[] = {
+    {&scalar::float32_loops, active_float32_loops},
+    {&scalar::float64_loops, active_float64_loops},
+};
+
+// The family that holds a loop, whose number becomes its place there.
+const Family* locate(int& loop) {
+  if (loop < 0) return nullptr;
+  for (const Family& family : kFamilies) {
+    if (loop < family.scalar->count) return &family;
+    loop -= family.scalar->count;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+const Loop& active_loop(int loop) {
+  const Family* family = locate(loop);
+  return family->active().loops[loop];
+}
+
+}  // namespace pyops
+
+const pyops_op* pyops_op_at(int op) {
+  return op >= 0 && op < int(std::size(pyops::kOps)) ? &pyops::kOps[op] : nullptr;
+}
+
+const pyops_signature* pyops_loop_at(int loop) {
+  const auto* family = pyops::locate(loop);
+  return family ? &family->scalar->loops[loop].signature : nullptr;
+}

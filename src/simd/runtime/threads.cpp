@@ -1,0 +1,134 @@
+// A pool of our own, since GNU OpenMP hangs in a forked child and clashes with other runtimes.
+#include "runtime/threads.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <new>
+
+#include "pyops/settings.h"
+#include "runtime/fp_flags.h"
+
+namespace pyops {
+namespace {
+
+// More ranges than threads, so that a thread that starts late or is preempted holds up little.
+constexpr int kRangesPerThread = 8;
+
+std::atomic<int> thread_count{1};
+
+struct Job {
+  RangeFunction function;
+  const void* context;
+  int64_t count, step;
+  std::fenv_t mode;
+  std::atomic<int64_t> next{0};
+  std::atomic<int> flags{0};
+
+  void work() {
+    for (int64_t begin; (begin = next.fetch_add(step)) < count;) {
+      function(context, begin, begin + std::min(step, count - begin));
+    }
+  }
+};
+
+class Pool {
+ public:
+  // False, with nothing done, if another job has the pool.
+  bool try_run(Job& job, int helpers) {
+    std::unique_lock lock(mutex_);
+    if (job_) return false;
+    while (workers_ < helpers && start_worker()) ++workers_;
+    job_ = &job;
+    vacancies_ = helpers = std::min(helpers, workers_);
+    lock.unlock();
+    for (int i = 0; i < helpers; ++i) posted_.notify_one();
+
+    job.work();
+
+    lock.lock();
+    vacancies_ = 0;  // A worker that has not woken yet is not waited for.
+    finished_.wait(lock, [&] { return working_ == 0; });
+    job_ = nullptr;
+    return true;
+  }
+
+ private:
+  bool start_worker() {
+    // Signals stay with Python's threads.
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    const auto entry = [](void* pool) -> void* { static_cast<Pool*>(pool)->serve(); };
+    const bool started = pthread_create(&thread, nullptr, entry, this) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    if (started) {
+      pthread_setname_np(thread, "pyops");
+      pthread_detach(thread);
+    }
+    return started;
+  }
+
+  [[noreturn]] void serve() {
+    std::unique_lock lock(mutex_);
+    for (;;) {
+      posted_.wait(lock, [&] { return vacancies_ > 0; });
+      --vacancies_;
+      ++working_;
+      Job& job = *job_;
+      lock.unlock();
+
+      std::fesetenv(&job.mode);
+      std::feclearexcept(FE_ALL_EXCEPT);
+      job.work();
+      job.flags |= fp_flags();
+
+      lock.lock();
+      if (--working_ == 0) finished_.notify_one();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable posted_, finished_;
+  Job* job_ = nullptr;
+  int workers_ = 0, vacancies_ = 0, working_ = 0;
+};
+
+// The pool is never destroyed, since its workers wait on it until the process ends. A forked child
+// has none of them, and maybe a locked mutex: it gets a new pool in the old one's place.
+alignas(Pool) char pool_storage[sizeof(Pool)];
+Pool* pool;
+
+void make_pool() { pool = new (pool_storage) Pool; }
+
+__attribute__((constructor)) void initialise() {
+  make_pool();
+  pthread_atfork(nullptr, nullptr, make_pool);
+}
+
+}  // namespace
+
+void run_on_pool(int64_t count, int64_t grain, RangeFunction function, const void* context) {
+  const int64_t grains = count / grain;
+  const int threads = int(std::min<int64_t>(thread_count, grains));
+  if (threads > 1) {
+    const int64_t step = grain * std::max<int64_t>(1, grains / (threads * kRangesPerThread));
+    Job job{function, context, count, step, {}};
+    std::fegetenv(&job.mode);
+    if (pool->try_run(job, threads - 1)) return raise_fp_flags(job.flags);
+  }
+  function(context, 0, count);
+}
+
+}  // namespace pyops
+
+int pyops_get_num_threads() { return pyops::thread_count; }
+
+void pyops_set_num_threads(int count) {
+  pyops::thread_count = std::clamp(count, 1, PYOPS_MAX_THREADS);
+}

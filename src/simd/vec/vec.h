@@ -1,0 +1,28 @@
+// The vector layer: Vec<T> and its primitives, for the back end that is being compiled.
+//
+// Every primitive means exactly one thing on every back end (docs/architecture.md lists them).
+// register.h, convert.h and shuffle.h define those that the compiler's vector operators can spell;
+// an ISA header adds the rest, and may overload any of them with an instruction that gives the same
+// bits. Pair<V> has all the primitives of V, so code written over a type V runs at any width.
+#pragma once
+
+#include PYOPS_BACKEND_HEADER
+
+#include "vec/memory.h"
+
+namespace pyops::PYOPS_BACKEND {
+
+template <class V>
+PYOPS_INLINE V clamp(V x, Same<V> low, Same<V> high) {
+  return minimum(maximum(x, low), high);
+}
+
+// 0, 1, 2, ...
+template <class V>
+PYOPS_INLINE V iota() {
+  Lane<V> lanes[V::kLanes];
+  for (int i = 0; i < V::kLanes; ++i) lanes[i] = Lane<V>(i);
+  return V::load(lanes);
+}
+
+}  // namespace pyops::PYOPS_BACKEND

@@ -1,0 +1,39 @@
+import os
+
+import pytest
+
+import pyops as po
+from pyops import _runtime
+
+# A row of the test matrix names its back ends, so that it fails if the CPU lacks one.
+BACKENDS = os.environ.get("PYOPS_TEST_BACKENDS", "").replace(",", " ").split()
+BACKENDS = BACKENDS or po.cpu_capabilities()
+
+
+def pytest_report_header():
+    return f"pyops: {po.__path__[0]}, SLEEF {_runtime.SLEEF_VERSION}, back ends {BACKENDS}"
+
+
+def pytest_collection_modifyitems(config, items):
+    """Tests that need a GPU run only when -m asks for them."""
+    if "gpu" not in config.getoption("markexpr"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("gpu")])
+        items[:] = [i for i in items if not i.get_closest_marker("gpu")]
+
+
+@pytest.fixture(autouse=True)
+def _restore_settings():
+    capability, threads = po.cpu_capability(), po.get_num_threads()
+    po.set_cpu_capability(BACKENDS[0])
+    yield
+    po.set_cpu_capability(capability)
+    po.set_num_threads(threads)
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request):
+    """Runs the test on each back end, and fails it unless that one's kernels, alone, were run."""
+    po.set_cpu_capability(request.param)
+    _runtime.take_backends_run()
+    yield request.param
+    assert _runtime.take_backends_run() == {request.param}
