@@ -106,16 +106,10 @@ def _convert(x: Any, name: str) -> Array:
         array = np.asarray(x)
     except ValueError as error:
         raise ValueError(f"{name} is not a rectangular array: {error}") from None
-    if array.ndim > 1:
-        refuse_masked_rows(x, name)
-    return array
-
-
-def refuse_masked_rows(x: object, name: str) -> None:
-    """NumPy silently drops the masks of arrays in a list."""
-    if isinstance(x, list | tuple):
-        for row in x:
+    if array.ndim > 1 and isinstance(x, list | tuple):
+        for row in x:  # NumPy silently drops the masks of arrays in a list
             _refuse_masked(row, name)
+    return array
 
 
 def _refuse_masked(x: object, name: str) -> None:

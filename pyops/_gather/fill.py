@@ -33,9 +33,9 @@ def fill_bytes(value: Any, dtype: np.dtype[Any]) -> bytes:
 
 
 def _encode(value: Any, dtype: np.dtype[Any], name: str) -> bytes:
+    if name == "bfloat16":
+        return _bfloat16(float(_number(value, dtype)))
     if _arrays.is_opaque(dtype):
-        if name == "bfloat16":
-            return _bfloat16(float(_number(value, dtype)))
         torch = sys.modules["torch"]
         tensor = torch.tensor([_number(value, dtype)], dtype=getattr(torch, name), device="cpu")
         return bytes(tensor.view(torch.uint8).tolist())
@@ -53,6 +53,8 @@ def _encode(value: Any, dtype: np.dtype[Any], name: str) -> bytes:
         kept = element.item() == value
     elif numeric:
         kept = bool(np.isfinite(element)) == (value == value and abs(value) != math.inf)
+    elif dtype.kind in "mM":
+        kept = np.isnat(element) or element == np.array(value, dtype.char + "8")
     else:
         kept = dtype.kind not in "SU" or len(value) <= dtype.itemsize // dtype.alignment
     if not kept:

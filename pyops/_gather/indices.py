@@ -50,7 +50,9 @@ def _from_python(indices: Any, request: Request, x_shape: Ints) -> Array:
 
 def _python_integers(indices: Any) -> Array:
     """An object array of the ints in nested sequences."""
-    _arrays.refuse_masked_rows(indices, "indices")
+    for row in () if isinstance(indices, int) else indices:
+        if getattr(row, "ndim", None):  # as objects, its elements would lose their type and mask
+            check_index_type(_arrays.type_name(_arrays.view(row, "indices").dtype))
     try:
         objects = np.array(indices, object)
     except ValueError as error:
@@ -65,7 +67,11 @@ def _python_integer(item: Any) -> int:
     if isinstance(item, list | tuple | range) or getattr(item, "ndim", 0) > 0:
         raise ValueError("indices is not a rectangular array")
     value = item.item() if hasattr(item, "item") else item
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
+    if (
+        isinstance(value, bool)
+        or isinstance(item, np.timedelta64)
+        or not hasattr(value, "__index__")
+    ):
         raise TypeError(f"indices must be integers, not {shown(item)}")
     return operator.index(value)
 

@@ -1,0 +1,101 @@
+"""Gather on the CPU."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from pyops import _arrays
+from pyops._arrays import Array
+from pyops._gather import _kernel
+from pyops._gather.fill import fill_bytes
+from pyops._gather.geometry import MODES, Geometry, Ints, Operation, Request, geometry
+from pyops._gather.indices import index_array
+
+_MODE_CODES = {mode: code for code, mode in enumerate(MODES)}
+
+
+def gather(x: Any, indices: Any, request: Request, out: Any) -> Any:
+    source = _arrays.view(x, "x")
+    dtype, mode = source.dtype, request.mode
+    given = positions = index_array(indices, request, source.shape)
+    if not given.dtype.isnative:
+        _arrays.check_size(request.geometry(source.shape, given.shape).shape, dtype.itemsize)
+        positions = given.astype(given.dtype.newbyteorder("="))
+    shapes, layout = _plan(
+        request.operation,
+        request.axis,
+        dtype.itemsize,
+        source.shape,
+        source.strides,
+        positions.shape,
+        positions.strides,
+    )
+    fill = fill_bytes(request.fill_value, dtype) if mode == "fill" else b""
+
+    if out is None:
+        result = target = _arrays.empty(shapes.shape, dtype)
+    else:
+        result = target = _arrays.out_view(out, shapes.shape, dtype, x=source, indices=given)
+        if not (target.flags.c_contiguous and target.dtype == dtype):
+            result = _arrays.empty(shapes.shape, dtype)
+
+    # The kernel checks indices as it copies. That will not do if it has nothing to copy, or if a
+    # failure must leave `out` as it was.
+    if mode != "fill" and (not result.nbytes or (out is not None and mode == "raise")):
+        _check(positions, shapes, mode)
+    if result.nbytes and not _kernel.gather(
+        layout, source, positions, _MODE_CODES[mode], fill, result
+    ):
+        _check(positions, shapes, mode)
+        raise RuntimeError("indices changed while gather was reading it")
+
+    if out is None:
+        return _arrays.like(x, result)
+    if result is not target:
+        _arrays.store(target, result)
+    return out
+
+
+@functools.lru_cache(maxsize=256)
+def _plan(
+    operation: Operation,
+    axis: int,
+    itemsize: int,
+    x_shape: Ints,
+    x_strides: Ints,
+    index_shape: Ints,
+    index_strides: Ints,
+) -> tuple[Geometry, bytes]:
+    shapes = geometry(operation, axis, x_shape, index_shape)
+    return shapes, shapes.layout(itemsize, x_strides, index_strides).packed
+
+
+def _check(indices: Array, shapes: Geometry, mode: str) -> None:
+    """Raises IndexError for the first index that is bad in this mode."""
+    if not indices.size:
+        return
+    if mode != "raise":
+        if 0 in shapes.bounds:
+            member = shapes.bounds.index(0)
+            raise shapes.index_error(int(indices.flat[member]), member)
+        return
+    walked, layout = _check_plan(shapes.bounds, indices.shape, indices.strides)
+    row = _kernel.first_bad_row(layout, indices)
+    if row >= 0:
+        place = np.unravel_index(row, walked)
+        first = sum(int(c) * math.prod(indices.shape[d + 1 :]) for d, c in enumerate(place))
+        for member, value in enumerate(np.ravel(indices[place]).tolist()):
+            if not -shapes.bounds[member] <= value < shapes.bounds[member]:
+                raise shapes.index_error(value, first + member)
+
+
+@functools.lru_cache(maxsize=256)
+def _check_plan(bounds: Ints, shape: Ints, strides: Ints) -> tuple[Ints, bytes]:
+    """The shape and layout of a walk over the indices alone, once along any broadcast axis."""
+    rows = shape[:-1] if len(bounds) > 1 else shape
+    walked = tuple(size if strides[d] else 1 for d, size in enumerate(rows))
+    sources = tuple((None, d) for d in range(len(rows)))
+    walk = Geometry(bounds, shape, walked, sources, tuple(range(len(bounds))))
+    return walked, walk.layout(1, (1,) * len(bounds), strides).packed
