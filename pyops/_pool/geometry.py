@@ -116,7 +116,7 @@ def whole(shape: Shape, channels_last: Any) -> Geometry:
     return _whole(shape, flag(channels_last, "channels_last"))
 
 
-def _items(value: Any) -> Any:
+def items_of(value: Any) -> Any:
     """A tuple, list or array as something with a length; None for anything else."""
     if isinstance(value, tuple | list | range) or (isinstance(value, np.ndarray) and value.ndim):
         return value
@@ -126,7 +126,7 @@ def _items(value: Any) -> Any:
 def _axes(value: Any, name: str, shape: Shape, channels_last: bool) -> Any:
     """The items of the argument whose length says how many axes are pooled."""
     room = len(shape) - channels_last
-    items = _items(value)
+    items = items_of(value)
     if items is None:
         size = integer(value, name, 1)
         if room > 1:
@@ -154,7 +154,7 @@ def _check_length(items: Any, name: str, rank: int, hint: str = "") -> None:
 
 
 def _each_axis(value: Any, name: str, rank: int) -> Shape:
-    items = None if type(value) is int else _items(value)
+    items = None if type(value) is int else items_of(value)
     if items is None:
         return (integer(value, name, 1, MAX_EXTENT),) * rank
     _check_length(items, name, rank)
@@ -164,7 +164,7 @@ def _each_axis(value: Any, name: str, rank: int) -> Shape:
 def _padding(value: Any, rank: int) -> Pads | str:
     if isinstance(value, str):
         return setting(value, "padding", _PADDINGS)
-    items = None if type(value) is int else _items(value)
+    items = None if type(value) is int else items_of(value)
     if items is None:
         return (_pad_pair(value),) * rank
     _check_length(items, "padding", rank, "; a (begin, end) pair is nested, as in ((0, 1),)")
@@ -172,7 +172,7 @@ def _padding(value: Any, rank: int) -> Pads | str:
 
 
 def _pad_pair(value: Any) -> tuple[int, int]:
-    pair = None if type(value) is int else _items(value)
+    pair = None if type(value) is int else items_of(value)
     if pair is None:
         pad = integer(value, "padding", 0, MAX_EXTENT)
         return pad, pad

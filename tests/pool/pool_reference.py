@@ -113,3 +113,24 @@ def _norm(taps, p, omit):
     top = np.where(np.isfinite(top) & (top > 0), top, 1)  # scaled, so that no power overflows
     norm = np.where(skipped.all(-1), np.nan, top[..., 0] * ((taps / top) ** p).sum(-1) ** (1 / p))
     return norm, norm
+
+
+def reference_by_axes(function, x, sizes, **options):
+    """`reference` for large arrays: one axis at a time, the last first so that ties fall alike.
+
+    That serves maxima, minima, and means that propagate NaN.
+    """
+    first = x.ndim - len(sizes) - options.get("channels_last", False)
+    extreme = "avg" not in function
+    values = x
+    second = np.arange(x.size).reshape(x.shape) if extreme else abs(x.astype(np.float64))
+    for i in reversed(range(len(sizes))):
+        own = {name: (v[i],) if isinstance(v, tuple) else v for name, v in options.items()}
+        own["channels_last"] = False
+        values, second = (np.moveaxis(a, first + i, -1) for a in (values, second))
+        values, found = reference(function, values, (sizes[i],), **own)
+        second = (
+            second.ravel()[found] if extreme else reference(function, second, (sizes[i],), **own)[0]
+        )
+        values, second = (np.moveaxis(a, -1, first + i) for a in (values, second))
+    return values, second

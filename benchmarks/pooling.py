@@ -1,0 +1,234 @@
+"""Pooling against ONNX Runtime, PyTorch, SciPy and OpenCV: `python -m benchmarks.pooling`.
+
+One thread, float32, and a new result from every call. Each result is checked before it is timed.
+ONNX Runtime runs with its graph optimizations on (its blocked layout) and off, and its better time
+counts. It has no channels-last float pooling, so there its graph transposes before and after.
+"""
+
+import functools
+import multiprocessing
+import resource
+import statistics
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+import onnxruntime as ort
+import torch
+from onnx import TensorProto, helper
+from scipy import ndimage
+
+import pyops as po
+from benchmarks.gather import microseconds, print_header, print_row
+from pyops._bench.timing import best_times
+
+MEAN_BAR, MINIMUM_BAR, LARGE_WINDOW_BAR = 1.5, 1.0, 4.0
+
+
+class Layer(NamedTuple):
+    network: str
+    channels: int
+    side: int
+    kernel: int
+    stride: int
+    padding: int
+    batch: int = 1
+
+
+LAYERS = [
+    Layer("ResNet", 64, 112, 3, 2, 1),
+    Layer("ResNet", 64, 112, 3, 2, 1, batch=16),
+    Layer("ResNet-D", 256, 56, 2, 2, 0),
+    Layer("VGG", 64, 224, 2, 2, 0),
+    Layer("VGG", 128, 112, 2, 2, 0),
+    Layer("VGG", 512, 28, 2, 2, 0),
+    Layer("VGG", 512, 14, 2, 2, 0),
+    Layer("Inception", 64, 147, 3, 2, 0),
+    Layer("Inception", 288, 35, 3, 2, 0),
+    Layer("Inception", 768, 17, 3, 2, 0),
+    Layer("Inception", 288, 35, 3, 1, 1),
+    Layer("Inception", 768, 17, 3, 1, 1),
+    Layer("Inception", 2048, 8, 3, 1, 1),
+    Layer("Inception", 832, 7, 3, 1, 1),
+    Layer("YOLO SPP", 256, 20, 5, 1, 2),
+    Layer("YOLO SPP", 512, 13, 5, 1, 2),
+    Layer("YOLO SPP", 512, 19, 9, 1, 4),
+    Layer("YOLO SPP", 512, 19, 13, 1, 6),
+]
+
+Contenders = dict[str, Callable[[], Any]]
+rng = np.random.default_rng(0)
+
+
+def onnx_runtime(x: Any, last: bool, operator: str, **attributes: Any) -> Contenders:
+    nodes = [
+        helper.make_node(operator, ["a" if last else "x"], ["b" if last else "y"], **attributes)
+    ]
+    if last:
+        nodes.insert(0, helper.make_node("Transpose", ["x"], ["a"], perm=(0, 3, 1, 2)))
+        nodes.append(helper.make_node("Transpose", ["b"], ["y"], perm=(0, 2, 3, 1)))
+    source = helper.make_tensor_value_info("x", TensorProto.FLOAT, x.shape)
+    result = helper.make_tensor_value_info("y", TensorProto.FLOAT, None)
+    graph = helper.make_graph(nodes, "pool", [source], [result])
+    model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 22)])
+
+    def runner(level: str) -> Callable[[], Any]:
+        options = ort.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.graph_optimization_level = getattr(ort.GraphOptimizationLevel, level)
+        session = ort.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        return lambda: session.run(["y"], {"x": x})[0]
+
+    return {level: runner(level) for level in ("ORT_ENABLE_ALL", "ORT_DISABLE_ALL")}
+
+
+def pytorch(x: Any, last: bool, function: Callable[[Any], Any]) -> Contenders:
+    tensor = torch.from_numpy(x.transpose(0, 3, 1, 2) if last else x)
+    return {"PyTorch": lambda: function(tensor)}
+
+
+def activations(batch: int, channels: int, side: int, last: bool) -> Any:
+    shape = (batch, side, side, channels) if last else (batch, channels, side, side)
+    return rng.standard_normal(shape, np.float32)
+
+
+def layer_contenders(layer: Layer, kind: str, last: bool) -> tuple[Any, Contenders]:
+    x = activations(layer.batch, layer.channels, layer.side, last)
+    k, s, p = layer.kernel, layer.stride, layer.padding
+    ours = po.max_pool if kind == "max" else po.avg_pool
+    functional = torch.nn.functional
+    theirs = (
+        (lambda t: functional.max_pool2d(t, k, s, p))
+        if kind == "max"
+        else (lambda t: functional.avg_pool2d(t, k, s, p, count_include_pad=False))
+    )
+    operator = "MaxPool" if kind == "max" else "AveragePool"
+    return x, {
+        "pyops": lambda: ours(x, (k, k), stride=s, padding=p, channels_last=last),
+        **onnx_runtime(x, last, operator, kernel_shape=(k, k), strides=(s, s), pads=(p,) * 4),
+        **pytorch(x, last, theirs),
+    }
+
+
+def race(x: Any, last: bool, contenders: Contenders) -> tuple[list[str], float]:
+    """The cells of a row from pyops's time on, and the speed-up over the fastest peer."""
+    expected = contenders["pyops"]()
+    for name, call in contenders.items():
+        result = call()
+        if name == "PyTorch":
+            result = (result.permute(0, 2, 3, 1) if last else result).numpy()
+        if result.shape != expected.shape or abs(result - expected).max() > 1e-5:
+            raise AssertionError(f"{name} and pyops disagree")
+    # The maximum of the bits as integers is the quickest full read that NumPy has.
+    seconds = best_times({"read": x.view(np.int32).max, **contenders}, seconds=0.15, rounds=3)
+    read, ours, torch_time = seconds.pop("read"), seconds.pop("pyops"), seconds.pop("PyTorch")
+    ratio = min(torch_time, *seconds.values()) / ours
+    times = ours, min(seconds.values()), torch_time, read
+    return [*map(microseconds, times), f"{ratio:.2f}x"], ratio
+
+
+def print_race_header(*cells: str) -> None:
+    print_header(*cells, "pyops", "ONNX Runtime", "PyTorch", "One read", "Speed-up")
+
+
+def layers(last: bool) -> Iterator[float]:
+    print(f"\nChannels {'last' if last else 'first'}:\n")
+    print_race_header("Network", "N x C x H x W", "Window")
+    for layer in LAYERS:
+        for kind in ("max", "mean"):
+            x, contenders = layer_contenders(layer, kind, last)
+            cells, ratio = race(x, last, contenders)
+            shape = f"{layer.batch} x {layer.channels} x {layer.side} x {layer.side}"
+            print_row(layer.network, shape, f"{kind} {layer.kernel}, stride {layer.stride}", *cells)
+            yield ratio
+
+
+def global_means() -> None:
+    print("\nGlobal means, which the figures above leave out:\n")
+    print_race_header("N x C x H x W", "Channels")
+    for batch, channels, side in ((1, 2048, 7), (32, 2048, 7), (1, 256, 56)):
+        for last in (False, True):
+            x = activations(batch, channels, side, last)
+            contenders = {
+                "pyops": functools.partial(po.global_avg_pool, x, channels_last=last),
+                **onnx_runtime(x, last, "GlobalAveragePool"),
+                **pytorch(x, last, lambda t: torch.nn.functional.adaptive_avg_pool2d(t, 1)),
+            }
+            shape = f"{batch} x {channels} x {side} x {side}"
+            print_row(shape, "last" if last else "first", *race(x, last, contenders)[0])
+
+
+def large_windows() -> None:
+    print("\nA 31 x 31 window at stride 1 on a 2048 x 2048 image:\n")
+    print_header("Window", "pyops", "SciPy", "OpenCV", "Speed-up over SciPy", "Over OpenCV")
+    x = rng.random((2048, 2048), np.float32)
+    box = np.ones((31, 31), np.uint8)
+    filters: dict[str, Contenders] = {
+        "max": {
+            "pyops": lambda: po.max_pool(x, (31, 31), stride=1, padding="same"),
+            "SciPy": lambda: ndimage.maximum_filter(x, 31, mode="nearest"),
+            "OpenCV": lambda: cv2.dilate(x, box),
+        },
+        "mean": {
+            "pyops": lambda: po.avg_pool(x, (31, 31), stride=1, padding=15, count_include_pad=True),
+            "SciPy": lambda: ndimage.uniform_filter(x, 31, mode="constant"),
+            "OpenCV": lambda: cv2.blur(x, (31, 31), borderType=cv2.BORDER_CONSTANT),
+        },
+    }
+    ratios = []
+    for kind, contenders in filters.items():
+        first, *others = (call() for call in contenders.values())
+        if any(abs(result - first).max() > 1e-5 for result in others):
+            raise AssertionError(f"the {kind} filters disagree")
+        ours, scipy, opencv = best_times(contenders).values()
+        ratios.append(scipy / ours)
+        times = map(microseconds, (ours, scipy, opencv))
+        print_row(kind, *times, f"{scipy / ours:.1f}x", f"{opencv / ours:.2f}x")
+    print(f"\nMinimum over SciPy {min(ratios):.1f}x (bar: {LARGE_WINDOW_BAR}x).")
+
+
+def peak_growth(batch: int, kernel: int) -> int:
+    """The bytes by which one call raises this process's peak memory, given its result's array."""
+    po.set_num_threads(1)
+    x = np.ones((batch, 8, 512, 512), np.float32)
+    out = np.ones_like(x)
+    po.avg_pool(x[0, 0, :40, :40], (kernel, kernel), stride=1, padding="same")  # loads the code
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    po.avg_pool(x, (kernel, kernel), stride=1, padding="same", out=out)
+    return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024
+
+
+def scaling() -> None:
+    print("\nMeans at stride 1 of N x 8 x 512 x 512 into `out`; a plane is 1,024 KiB:\n")
+    print_header("Window", "N = 2", "N = 20", "Ratio", "Growth of peak memory at N = 20, KiB")
+    x = rng.random((20, 8, 512, 512), np.float32)
+    out = np.empty_like(x)
+    for kernel in (3, 31, 301):
+        mean = functools.partial(po.avg_pool, kernel=(kernel, kernel), stride=1, padding="same")
+        calls: Contenders = {str(n): functools.partial(mean, x[:n], out=out[:n]) for n in (2, 20)}
+        small, large = best_times(calls, rounds=3).values()
+        with multiprocessing.get_context("fork").Pool(1) as process:  # with a peak of its own
+            growth = process.apply(peak_growth, (20, kernel))
+        times = map(microseconds, (small, large))
+        print_row(f"{kernel} x {kernel}", *times, f"{large / small:.1f}", growth // 1024)
+
+
+def main() -> None:
+    po.set_num_threads(1)
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+    ort.set_default_logger_severity(3)
+    print(f"One thread, float32, {po.cpu_capability()}. Microseconds a call.")
+    ratios = [*layers(last=False), *layers(last=True)]
+    print(
+        f"\nOver the fastest peer: geometric mean {statistics.geometric_mean(ratios):.2f}x "
+        f"(bar: {MEAN_BAR}x); minimum {min(ratios):.2f}x (bar: {MINIMUM_BAR}x)."
+    )
+    global_means()
+    large_windows()
+    scaling()
+
+
+if __name__ == "__main__":
+    main()

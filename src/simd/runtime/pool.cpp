@@ -1,0 +1,166 @@
+// The C interface of pooling: picks the kernels for the types, and shares the tiles out.
+#include "pyops/pool.h"
+
+#include <atomic>
+#include <cstring>
+#include <new>
+
+#include "runtime/fp_flags.h"
+#include "runtime/pool_results.h"
+#include "runtime/threads.h"
+
+namespace pyops {
+
+PYOPS_DISPATCH(pooling::ExtremeKernels, pool_extremes)
+PYOPS_DISPATCH(pooling::IndexKernels, pool_indices)
+PYOPS_DISPATCH(pooling::SumKernels, pool_sums)
+PYOPS_DISPATCH(pooling::FloatKernels, pool_floats)
+
+namespace pooling {
+namespace {
+
+struct TypeFacts {
+  int log2_bytes;
+  int fraction_bits;  // 0 for integers
+  bool is_unsigned;
+};
+constexpr TypeFacts kTypes[kTypeCount] = {
+    {1, 10, false}, {1, 7, false}, {2, 23, false}, {3, 52, false},  // floats
+    {0, 0, true},                                                   // bool
+    {0, 0, false},  {1, 0, false}, {2, 0, false},  {3, 0, false},   // signed
+    {0, 0, true},   {1, 0, true},  {2, 0, true},   {3, 0, true}};
+
+int64_t low_bits(int count) { return int64_t((uint64_t(1) << count) - 1); }
+
+// See Note [Keys].
+Codec codec_for(const pyops_pool_operation& operation, int key_bytes) {
+  const TypeFacts& type = kTypes[operation.type];
+  const int64_t magnitude = low_bits(8 * key_bytes - 1), nans = low_bits(type.fraction_bits);
+  const int64_t flip =
+      (operation.kind == PYOPS_POOL_MIN ? -1 : 0) ^ (type.is_unsigned ? ~magnitude : 0);
+  return {type.fraction_bits ? flip ^ magnitude : flip, flip, operation.omit_nan ? nans : -nans};
+}
+
+void choose_extremes(Task& task, Output& output) {
+  const int size = kTypes[output.operation->type].log2_bytes;
+  const ExtremeKernels& kernels = active_pool_extremes();
+  task.reducer = &kernels.reducer[size];
+  task.load = kernels.encode[size];
+  task.work.reads_input = true;
+  task.constants.codec = codec_for(*output.operation, 1 << size);
+  output.decode = kernels.decode[size];
+}
+
+void choose_indices(Task& task, Output& output) {
+  const TypeFacts& type = kTypes[output.operation->type];
+  const pyops_pool_geometry& g = *output.geometry;
+  const int64_t plane = g.axes[0].size * g.axes[1].size * g.axes[2].size * g.channels;
+  const bool wide = type.log2_bytes == 3 || plane > INT32_MAX;
+  const IndexKernels& kernels = active_pool_indices();
+  task.reducer = &kernels.reducer[wide];
+  task.load = kernels.encode[wide][type.log2_bytes];
+  task.work.with_indices = true;
+  task.constants.codec = codec_for(*output.operation, wide ? 8 : 4);
+  if (type.fraction_bits) {
+    task.constants.infinity = low_bits(8 * task.input_bytes - 1) & ~low_bits(type.fraction_bits);
+  }
+}
+
+void choose_sums(Task& task, Output& output) {
+  const pyops_pool_operation& operation = *output.operation;
+  const bool is_float = kTypes[operation.type].fraction_bits,
+             norm = operation.kind == PYOPS_POOL_LP;
+  const pyops_pool_type result = is_float ? operation.type : PYOPS_POOL_FLOAT64;
+  const bool wide = norm || result == PYOPS_POOL_FLOAT64;
+  const SumKernels& sums = active_pool_sums();
+  const FloatKernels& floats = active_pool_floats();
+  task.reducer = &sums.reducer[wide];
+  task.load = floats.load[wide][operation.type];
+  if (norm || (operation.omit_nan && is_float)) task.term = floats.term[wide];
+  task.work.sums = true;
+  task.work.reads_input = is_float && task.input_bytes >= 4 && !task.term;
+  output.value_bytes = 1 << kTypes[result].log2_bytes;
+  output.divide = floats.divide[wide][result];
+  output.root = floats.root;
+  output.norm = &sums.norm;
+}
+
+bool run(const Task& task, const Output& output) {
+  const DiscardFpFlags discard;  // lanes beyond a row hold anything
+  std::atomic<bool> enough_memory{true};
+  parallel_for(task.plan.tile_count, task.plan.tiles_worth_a_thread,
+               [&](int64_t begin, int64_t end) {
+                 try {
+                   Tile tile(task);
+                   Results results(task, output, tile);
+                   tile.move_to(begin);
+                   results.compute();
+                   while (++begin < end) {
+                     tile.move_to_next();
+                     results.compute();
+                   }
+                 } catch (const std::bad_alloc&) {
+                   enough_memory = false;
+                 }
+               });
+  return enough_memory;
+}
+
+template <class Item>
+int64_t scatter(const void* values, const int64_t* indices, int64_t count, void* y, int64_t size) {
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t index = indices[i];  // read once: another thread may be changing it
+    if (index >= uint64_t(size)) return i;
+    static_cast<Item*>(y)[index] = static_cast<const Item*>(values)[i];
+  }
+  return -1;
+}
+
+}  // namespace
+}  // namespace pooling
+}  // namespace pyops
+
+using namespace pyops::pooling;
+
+int pyops_pool(const pyops_pool_geometry* geometry, const pyops_pool_operation* operation,
+               const void* x, void* y, int64_t* indices) {
+  if (geometry->batch == 0 || geometry->channels == 0) return 0;
+  Task task = {};
+  task.input = static_cast<const char*>(x);
+  task.input_bytes = 1 << kTypes[operation->type].log2_bytes;
+  task.constants.p = operation->p;
+  task.constants.omit_nan = operation->omit_nan;
+  Output output = {};
+  output.geometry = geometry;
+  output.operation = operation;
+  output.values = static_cast<char*>(y);
+  output.indices = indices;
+  output.value_bytes = task.input_bytes;
+  if (operation->kind == PYOPS_POOL_MEAN || operation->kind == PYOPS_POOL_LP) {
+    choose_sums(task, output);
+  } else if (indices) {
+    choose_indices(task, output);
+  } else {
+    choose_extremes(task, output);
+  }
+  task.work.item_bytes = task.reducer->item_bytes;
+  task.plan = make_plan(*geometry, task.work);
+  task.constants.input_end =
+      task.input + task.plan.sizes[0] * task.plan.input_strides[0] * task.input_bytes;
+  return run(task, output) ? 0 : -1;
+}
+
+int64_t pyops_unpool(const void* values, const int64_t* indices, int64_t count, void* y,
+                     int64_t size, int item_bytes) {
+  if (size) std::memset(y, 0, size * item_bytes);
+  switch (item_bytes) {
+    case 1:
+      return scatter<uint8_t>(values, indices, count, y, size);
+    case 2:
+      return scatter<uint16_t>(values, indices, count, y, size);
+    case 4:
+      return scatter<uint32_t>(values, indices, count, y, size);
+    default:
+      return scatter<uint64_t>(values, indices, count, y, size);
+  }
+}

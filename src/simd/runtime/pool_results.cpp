@@ -1,0 +1,239 @@
+#include "runtime/pool_results.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace pyops::pooling {
+
+Results::Results(const Task& task, const Output& output, Tile& tile)
+    : task_(task), plan_(task.plan), output_(output), tile_(tile) {}
+
+void Results::compute() {
+  const bool wide = task_.work.item_bytes == 8;
+  if (output_.operation->kind == PYOPS_POOL_LP) return store_norms();
+  if (task_.work.sums) return wide ? store_means<double>() : store_means<float>();
+  if (!output_.indices) return store_extremes();
+  switch (output_.value_bytes) {
+    case 1:
+      return wide ? store_indices<int64_t, uint8_t>() : store_indices<int32_t, uint8_t>();
+    case 2:
+      return wide ? store_indices<int64_t, uint16_t>() : store_indices<int32_t, uint16_t>();
+    case 4:
+      return wide ? store_indices<int64_t, uint32_t>() : store_indices<int32_t, uint32_t>();
+    default:
+      return store_indices<int64_t, uint64_t>();
+  }
+}
+
+// Calls visit(lines, offset into the tile's results, offset into the output).
+template <class Visit>
+void Results::walk(const Visit& visit) const {
+  const int last = plan_.channel_dimension();
+  Box box(tile_.count[last]);
+  int64_t dense = tile_.count[last], origin = tile_.begin[last];
+  for (int d = last - 1; d >= 0; --d) {
+    box.wrap(tile_.count[d], dense, plan_.output_strides[d]);
+    dense *= tile_.count[d];
+    origin += tile_.begin[d] * plan_.output_strides[d];
+  }
+  box.walk([&](const Lines& lines, int64_t from, int64_t to) { visit(lines, from, origin + to); });
+}
+
+int64_t Results::size() const {
+  int64_t size = 1;
+  for (int d = 0; d < plan_.rank + 2; ++d) size *= tile_.count[d];
+  return size;
+}
+
+void Results::store_extremes() {
+  const char* keys = tile_.reduce(*task_.reducer, Term::kValue);
+  walk([&](Lines lines, int64_t from, int64_t to) {
+    lines.source = keys + from * output_.value_bytes;
+    lines.target = output_.values + to * output_.value_bytes;
+    output_.decode(tile_.constants(), lines);
+  });
+}
+
+// The values are read again from the input, since keys with positions tie zeros and tie NaNs.
+template <class Position, class Item>
+void Results::store_indices() {
+  const auto* keys = reinterpret_cast<Position*>(tile_.reduce(*task_.reducer, Term::kValue));
+  const int64_t base = tile_.begin[0] * plan_.input_strides[0];
+  const Item* input = reinterpret_cast<const Item*>(task_.input) + base;
+  walk([&](const Lines lines, int64_t from, int64_t to) {
+    for (int64_t row = 0; row < lines.rows; ++row) {
+      const Position* positions = keys + tile_.constants().twin + from + row * lines.source_pitch;
+      Item* values = reinterpret_cast<Item*>(output_.values) + to + row * lines.target_pitch;
+      int64_t* indices = output_.indices + to + row * lines.target_pitch;
+      for (int64_t i = 0; i < lines.width; ++i) {
+        values[i] = input[positions[i]];
+        indices[i] = base + positions[i];
+      }
+      if (output_.geometry->planar_indices) make_planar(indices, lines.width);
+    }
+  });
+}
+
+// From offsets into (batch, plane, channels) to offsets into (batch, channels, plane).
+void Results::make_planar(int64_t* indices, int64_t count) const {
+  const pyops_pool_geometry& g = *output_.geometry;
+  const int64_t plane = g.axes[0].size * g.axes[1].size * g.axes[2].size, channels = g.channels;
+  int64_t image = 0;  // where the current item of the batch starts, in either layout
+  for (int64_t i = 0; i < count; ++i) {
+    if (indices[i] < image || indices[i] - image >= plane * channels) {
+      image = indices[i] - indices[i] % (plane * channels);
+    }
+    const int64_t within = indices[i] - image;
+    indices[i] = image + within % channels * plane + within / channels;
+  }
+}
+
+// A copy of the tile's results, to outlive another reduction.
+template <class T>
+T* Results::keep(const char* results) {
+  kept_.resize(plan_.results * sizeof(T) + 2 * kMaxVectorBytes);
+  return static_cast<T*>(std::memcpy(kept_.data(), results, size() * sizeof(T)));
+}
+
+template <class T>
+void Results::store_means() {
+  update_counts();
+  char* sums = tile_.reduce(*task_.reducer, Term::kValue);
+  if (!(tile_.seen() & kSawNan)) return store_quotients(reinterpret_cast<const T*>(sums));
+  T* means = keep<T>(sums);
+  divide_by_present(means, reinterpret_cast<T*>(tile_.reduce(*task_.reducer, Term::kPresence)));
+  store_divided_by(means, 1);
+}
+
+void Results::store_norms() {
+  char* first = tile_.reduce(*task_.reducer, Term::kPower);
+  const int64_t count = size();
+  const bool redo = tile_.seen() & kSawUnsafePower && output_.operation->p > 1;
+  const bool omitted = tile_.seen() & kSawNan;
+  double* norms = redo || omitted ? keep<double>(first) : reinterpret_cast<double*>(first);
+  if (redo) {
+    const auto unsafe = [](double sum) { return sum < kLeastSafePower || std::isinf(sum); };
+    std::vector<bool> marks(count);
+    std::transform(norms, norms + count, marks.begin(), unsafe);
+    output_.root(tile_.constants(), {nullptr, norms, 1, count, 0, 0, 0});
+    const auto* safe = reinterpret_cast<double*>(tile_.reduce(*output_.norm, Term::kMagnitude));
+    for (int64_t i = 0; i < count; ++i) {
+      if (marks[i]) norms[i] = safe[i];
+    }
+  } else {
+    output_.root(tile_.constants(), {nullptr, norms, 1, count, 0, 0, 0});
+  }
+  if (omitted) {
+    const auto* present = reinterpret_cast<double*>(tile_.reduce(*task_.reducer, Term::kPresence));
+    for (int64_t i = 0; i < count; ++i) {
+      if (present[i] == 0) norms[i] = NAN;
+    }
+  }
+  store_divided_by(norms, 1);
+}
+
+void Results::update_counts() {
+  for (int a = 0; a < plan_.rank; ++a) {
+    const Tile::Stretch& stretch = tile_.stretch(a);
+    Counts& counts = counts_[a];
+    if (counts.id == stretch.id && int64_t(counts.data.size()) == stretch.windows) continue;
+    counts.id = stretch.id;
+    counts.counted.resize(stretch.windows);
+    counts.data.resize(stretch.windows);
+    counts.uniform = true;
+    for (int64_t i = 0; i < stretch.windows; ++i) {
+      const auto window = pyops_pool_window_at(&plan_.axes[a].given, tile_.begin[a + 1] + i);
+      counts.data[i] = window.taps;
+      counts.counted[i] = output_.operation->count_include_pad ? window.padded_taps : window.taps;
+      counts.uniform &= counts.counted[i] == counts.counted[0];
+    }
+    if (a == plan_.rank - 1) columns_width_ = 0;
+  }
+}
+
+// Divides by the taps that are not NaN, and the pads if they count.
+template <class T>
+void Results::divide_by_present(T* sums, const T* present) const {
+  const int64_t channels = tile_.count[plan_.channel_dimension()];
+  const int64_t pixels = size() / channels;
+  int64_t window[3] = {};
+  for (int64_t pixel = 0; pixel < pixels; ++pixel, sums += channels, present += channels) {
+    double counted = 1, data = 1;
+    for (int a = 0; a < plan_.rank; ++a) {
+      counted *= counts_[a].counted[window[a]];
+      data *= counts_[a].data[window[a]];
+    }
+    const T pads = T(counted - data);
+    for (int64_t c = 0; c < channels; ++c) {
+      sums[c] = present[c] == 0 ? T(NAN) : sums[c] / (present[c] + pads);
+    }
+    for (int a = plan_.rank - 1; a >= 0 && ++window[a] == tile_.count[a + 1]; --a) window[a] = 0;
+  }
+}
+
+void Results::store_divided_by(const void* sums, double divisor) {
+  walk([&](Lines lines, int64_t from, int64_t to) {
+    lines.source = static_cast<const char*>(sums) + from * task_.work.item_bytes;
+    lines.target = output_.values + to * output_.value_bytes;
+    output_.divide(lines, {divisor, nullptr, nullptr});
+  });
+}
+
+// A window's count is a product over the axes. The dimensions from `split` on make a line, whose
+// counts go into a table; the one before gives the rows; any others are walked here.
+template <class T>
+void Results::store_quotients(const T* sums) {
+  const int last = plan_.channel_dimension();
+  double shared = 1;
+  bool uniform = true, whole_planes = true;
+  for (int a = 0; a < plan_.rank; ++a) {
+    shared *= counts_[a].counted[0];
+    uniform &= counts_[a].uniform;
+    whole_planes &= plan_.tile[a + 1] == plan_.windows[a + 1];
+  }
+  if (uniform) return store_divided_by(sums, shared);
+
+  const int64_t channels = tile_.count[last];
+  const bool pixel_lines =
+      channels < plan_.windows[last] || channels * sizeof(T) >= 2 * kMaxVectorBytes;
+  const int split = pixel_lines ? last : whole_planes ? 1 : last - 1;
+  int64_t dense[kMaxDimensions + 1];  // elements from dimension d on
+  dense[last + 1] = 1;
+  for (int d = last; d >= 0; --d) dense[d] = dense[d + 1] * tile_.count[d];
+  const auto factor = [&](int d, int64_t i) { return d == 0 ? 1 : counts_[d - 1].counted[i]; };
+
+  if (!pixel_lines && columns_width_ != dense[split]) {
+    columns_width_ = dense[split];
+    columns_.resize(columns_width_ * sizeof(T) + kMaxVectorBytes);
+    T* columns = reinterpret_cast<T*>(columns_.data());
+    std::fill_n(columns, channels, T(1));
+    for (int d = last - 1; d >= split; --d) {  // downward, so that the first stretch goes last
+      for (int64_t i = tile_.count[d] - 1; i >= 0; --i) {
+        const T count = T(factor(d, i));
+        for (int64_t j = 0; j < dense[d + 1]; ++j)
+          columns[i * dense[d + 1] + j] = columns[j] * count;
+      }
+    }
+  }
+
+  int64_t origin = 0;
+  for (int d = 0; d <= last; ++d) origin += tile_.begin[d] * plan_.output_strides[d];
+  const int rows = split - 1;
+  int64_t at[kMaxDimensions] = {};
+  for (int64_t from = 0; from < dense[0]; from += dense[rows]) {
+    Divisors divisors = {1, rows ? counts_[rows - 1].counted.data() : nullptr,
+                         pixel_lines ? nullptr : columns_.data()};
+    int64_t to = origin;
+    for (int d = 0; d < rows; ++d) {
+      divisors.all *= factor(d, at[d]);
+      to += at[d] * plan_.output_strides[d];
+    }
+    output_.divide({sums + from, output_.values + to * output_.value_bytes, tile_.count[rows],
+                    dense[split], dense[split], plan_.output_strides[rows], 0},
+                   divisors);
+    for (int d = rows - 1; d >= 0 && ++at[d] == tile_.count[d]; --d) at[d] = 0;
+  }
+}
+
+}  // namespace pyops::pooling
