@@ -150,7 +150,7 @@ def global_means() -> None:
     for batch, channels, side in ((1, 2048, 7), (32, 2048, 7), (1, 256, 56)):
         for last in (False, True):
             x = activations(batch, channels, side, last)
-            contenders = {
+            contenders: Contenders = {
                 "pyops": functools.partial(po.global_avg_pool, x, channels_last=last),
                 **onnx_runtime(x, last, "GlobalAveragePool"),
                 **pytorch(x, last, lambda t: torch.nn.functional.adaptive_avg_pool2d(t, 1)),

@@ -54,7 +54,7 @@ def max_unpool(values: Any, indices: Any, shape: SupportsIndex | Sequence[Suppor
     result = _arrays.empty(sizes, dtype)
     # A uint64 index past 2**63 turns negative here, and so is still refused.
     bad = _native.unpool(
-        np.require(source, dtype, "CA"), np.require(places, np.int64, "CA"), result
+        np.require(source, dtype, ("C", "A")), np.require(places, np.int64, ("C", "A")), result
     )
     if bad >= 0:
         raise index_error(int(places.flat[bad]), bad, places.shape, size)
