@@ -2,11 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
 from pyops import _arguments, _arrays
 from pyops._gather import cpu
 from pyops._gather.geometry import MODES, Operation, Request
 
 __all__ = ["gather", "gather_elements", "gather_nd"]
+
+_DEFAULT_MODE = "raise"
 
 
 def gather(
@@ -131,6 +135,14 @@ def gather_nd(
 def _run(
     operation: Operation, x: Any, indices: Any, axis: Any, mode: Any, fill_value: Any, out: Any
 ) -> Any:
+    if (
+        type(x) is type(indices) is np.ndarray
+        and type(axis) is int
+        and mode is _DEFAULT_MODE
+        and out is None
+        and (result := cpu.try_plain(operation, x, indices, axis)) is not None
+    ):
+        return result
     axis = _arguments.integer(axis, "batch_dims" if operation == "gather_nd" else "axis")
     request = Request(operation, axis, _arguments.setting(mode, "mode", MODES), fill_value)
     if _arrays.on_gpu(x):

@@ -11,9 +11,25 @@ from pyops._arrays import Array
 from pyops._gather import _kernel
 from pyops._gather.fill import fill_bytes
 from pyops._gather.geometry import MODES, Geometry, Ints, Operation, Request, geometry
-from pyops._gather.indices import index_array
+from pyops._gather.indices import INDEX_TYPES, index_array
 
 _MODE_CODES = {mode: code for code, mode in enumerate(MODES)}
+_KERNEL_INDEX_TYPES = frozenset(map(np.dtype, INDEX_TYPES))
+_SMALL_RESULT_BYTES = 2**24  # past this, the overhead of a call is lost in its work
+
+
+def try_plain(operation: Operation, x: Array, indices: Array, axis: int) -> Array | None:
+    """The commonest call, for a fraction of the overhead. None leaves it, or its error, to `gather`."""
+    dtype = x.dtype
+    if dtype.hasobject or indices.dtype not in _KERNEL_INDEX_TYPES:
+        return None
+    shapes, layout, size = _plan(
+        operation, axis, dtype.itemsize, x.shape, x.strides, indices.shape, indices.strides
+    )
+    if not 0 < size < _SMALL_RESULT_BYTES:
+        return None
+    result = np.empty(shapes.shape, dtype)
+    return result if _kernel.gather(layout, x, indices, 0, b"", result) else None
 
 
 def gather(x: Any, indices: Any, request: Request, out: Any) -> Any:
@@ -23,7 +39,7 @@ def gather(x: Any, indices: Any, request: Request, out: Any) -> Any:
     if not given.dtype.isnative:
         _arrays.check_size(request.geometry(source.shape, given.shape).shape, dtype.itemsize)
         positions = given.astype(given.dtype.newbyteorder("="))
-    shapes, layout = _plan(
+    shapes, layout, size = _plan(
         request.operation,
         request.axis,
         dtype.itemsize,
@@ -43,11 +59,9 @@ def gather(x: Any, indices: Any, request: Request, out: Any) -> Any:
 
     # The kernel checks indices as it copies. That will not do if it has nothing to copy, or if a
     # failure must leave `out` as it was.
-    if mode != "fill" and (not result.nbytes or (out is not None and mode == "raise")):
+    if mode != "fill" and (not size or (out is not None and mode == "raise")):
         _check(positions, shapes, mode)
-    if result.nbytes and not _kernel.gather(
-        layout, source, positions, _MODE_CODES[mode], fill, result
-    ):
+    if size and not _kernel.gather(layout, source, positions, _MODE_CODES[mode], fill, result):
         _check(positions, shapes, mode)
         raise RuntimeError("indices changed while gather was reading it")
 
@@ -67,9 +81,11 @@ def _plan(
     x_strides: Ints,
     index_shape: Ints,
     index_strides: Ints,
-) -> tuple[Geometry, bytes]:
+) -> tuple[Geometry, bytes, int]:
+    """The geometry, the kernel's layout, and the bytes in the result."""
     shapes = geometry(operation, axis, x_shape, index_shape)
-    return shapes, shapes.layout(itemsize, x_strides, index_strides).packed
+    layout = shapes.layout(itemsize, x_strides, index_strides)
+    return shapes, layout.packed, math.prod(shapes.shape) * itemsize
 
 
 def _check(indices: Array, shapes: Geometry, mode: str) -> None:

@@ -3,7 +3,7 @@
 import struct
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pyops import _arguments
 from pyops._arrays import MAX_RANK, check_size
@@ -96,8 +96,7 @@ class Geometry:
         )
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     """A call's checked arguments, apart from its arrays."""
 
     operation: Operation

@@ -10,12 +10,12 @@ from pyops._arguments import INT64_MAX, INT64_MIN, shown
 from pyops._arrays import Array
 from pyops._gather.geometry import Geometry, Ints, Request
 
-_INDEX_TYPES = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
+INDEX_TYPES = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 
 
 def check_index_type(name: str) -> None:
     """Refuses indices whose `type_name` is not an integer's."""
-    if name not in _INDEX_TYPES:
+    if name not in INDEX_TYPES:
         hint = ": for a mask, pass the positions of its true elements" if name == "bool" else ""
         raise TypeError(f"indices must be integers, not {name}{hint}")
 
@@ -27,7 +27,7 @@ def host_indices(indices: Any, request: Request, x_shape: Ints) -> tuple[Array, 
 
 
 def index_array(indices: Any, request: Request, x_shape: Ints) -> Array:
-    if isinstance(indices, list | tuple | int):
+    if isinstance(indices, (list, tuple, int)):
         return _from_python(indices, request, x_shape)
     if isinstance(indices, range) and not indices:
         return np.empty(0, np.int64)

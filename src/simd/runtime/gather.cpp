@@ -22,7 +22,7 @@ constexpr int64_t kLongestKernelRow = 4096;
 // Tiles of long rows hold fewer, so that threads can share a few of them.
 constexpr int64_t kTileBytes = 256 << 10;
 // Where indices range over less than this, their rows stay in the cache without help.
-constexpr int64_t kPrefetchSpan = 4 << 20;
+constexpr int64_t kPrefetchSpan = 1 << 20;
 // The least work for a thread, in bytes copied, and what a row costs beside its bytes.
 constexpr int64_t kGrainBytes = 512 << 10;
 constexpr int64_t kRowCostBytes = 16;
@@ -44,13 +44,16 @@ struct Job {
     return kGrainBytes / (tiles.rows_in_whole_tile() * (layout.row_bytes + kRowCostBytes));
   }
 
+  const char* indices_of(const GatherTile& tile) const {
+    return static_cast<const char*>(indices.data) + tile.index_place;
+  }
+
   // Returns whether no index was bad.
   bool resolve(const GatherTile& tile, int mode, int64_t fill_offset, int64_t* offsets) const {
     bool good = true;
     for (int k = 0; k < layout.depth; ++k) {
       GatherMember member{indices, tiles.index_places(), layout.bounds[k], layout.steps[k]};
-      member.indices.data =
-          static_cast<const char*>(indices.data) + tile.index_place + k * layout.tuple_stride;
+      member.indices.data = indices_of(tile) + k * layout.tuple_stride;
       const int64_t* starts = k ? offsets : tiles.x_places();
       good &= kernels.resolve(member, mode, fill_offset, starts, offsets, tile.rows);
     }
@@ -58,19 +61,95 @@ struct Job {
   }
 };
 
-void repeat_item(char* row, int64_t row_bytes, const void* item, int64_t item_bytes) {
-  std::memcpy(row, item, item_bytes);
-  for (int64_t done = item_bytes; done < row_bytes; done *= 2) {
-    std::memcpy(row + done, row, std::min(done, row_bytes - done));
-  }
-}
-
 bool outgrows_cache(const pyops_gather_layout& layout) {
   double span = 0;
-  for (int k = 0; k < layout.depth; ++k)
+  for (int k = 0; k < layout.depth; ++k) {
     span += layout.bounds[k] * std::abs(double(layout.steps[k]));
+  }
   return span > kPrefetchSpan;
 }
+
+class Copier : public Job {
+ public:
+  Copier(const pyops_gather_layout& layout, const void* x, pyops_gather_indices indices, int mode,
+         const void* fill, void* out)
+      : Job(layout, indices),
+        x_(reinterpret_cast<uintptr_t>(x)),
+        mode_(mode),
+        fill_(fill),
+        out_(static_cast<char*>(out)) {
+    const bool dense = layout.depth == 1 && layout.steps[0] == row_bytes_ && !tiles.moves_in_x();
+    if (dense && !tiles.index_places() && !prefetch_rows_) {
+      look_up_ = kernels.look_up(indices, row_bytes_);
+    }
+    if (mode == PYOPS_GATHER_FILL && row_bytes_ <= kLongestKernelRow) write_fill(fill_row_);
+  }
+
+  // Copies the tiles numbered [begin, end), or sets `failed`. Stops soon if another thread sets it.
+  void run(int64_t begin, int64_t end, std::atomic<bool>& failed) const {
+    alignas(64) int64_t offsets[kGatherTile];
+    GatherTile held{};  // The tile that `offsets` was made for, if another may use them too.
+    tiles.walk(begin, end, [&](const GatherTile& tile) {
+      if (failed.load(std::memory_order_relaxed)) return false;
+      const uintptr_t source = x_ + uintptr_t(tile.x_place);
+      char* to = out_ + tile.first_row * row_bytes_;
+      if (tile.index_place != held.index_place || tile.rows > held.rows) {
+        if (look_up_ && look_up_(source, layout.bounds[0], indices_of(tile), tile.rows, to)) {
+          return true;
+        }
+        const bool good = resolve(tile, mode_, fill_offset(source), offsets);
+        if (!good && mode_ != PYOPS_GATHER_FILL) {
+          failed = true;
+          return false;
+        }
+        held = good ? tile : GatherTile{};
+      }
+      copy(tile, source, offsets, to);
+      return true;
+    });
+  }
+
+ private:
+  int64_t fill_offset(uintptr_t source) const {
+    return int64_t(reinterpret_cast<uintptr_t>(fill_row_) - source);
+  }
+
+  void write_fill(char* row) const {
+    std::memcpy(row, fill_, layout.item_bytes);
+    for (int64_t done = layout.item_bytes; done < row_bytes_; done *= 2) {
+      std::memcpy(row + done, row, std::min(done, row_bytes_ - done));
+    }
+  }
+
+  void copy(const GatherTile& tile, uintptr_t source, const int64_t* offsets, char* to) const {
+    if (row_bytes_ <= kLongestKernelRow) {
+      const uintptr_t next_indices =
+          reinterpret_cast<uintptr_t>(indices_of(tile)) + tile.rows * index_bytes_a_row_;
+      return kernels.copy({source, offsets, tile.rows, row_bytes_, prefetch_rows_, next_indices,
+                           index_bytes_a_row_},
+                          to);
+    }
+    for (int j = 0; j < tile.rows; ++j, to += row_bytes_) {
+      if (offsets[j] == fill_offset(source)) {
+        write_fill(to);
+      } else {
+        std::memcpy(to, reinterpret_cast<const void*>(source + offsets[j]), row_bytes_);
+      }
+    }
+  }
+
+  const uintptr_t x_;
+  const int mode_;
+  const void* const fill_;
+  char* const out_;
+  const int64_t row_bytes_ = layout.row_bytes;
+  const int64_t index_bytes_a_row_ = tiles.index_bytes_a_row();
+  const bool prefetch_rows_ = outgrows_cache(layout);
+  GatherLookUp look_up_ = nullptr;
+  // A bad index is sent to this row, so that the copy needs no branch. For rows too long to fit it,
+  // its address is only a mark.
+  char fill_row_[kLongestKernelRow];
+};
 
 }  // namespace
 }  // namespace pyops
@@ -79,48 +158,12 @@ using namespace pyops;
 
 int pyops_gather(const pyops_gather_layout* layout, const void* x, pyops_gather_indices indices,
                  int mode, const void* fill, void* out) {
-  const bool filling = mode == PYOPS_GATHER_FILL;
-  if (!filling && std::count(layout->bounds, layout->bounds + layout->depth, 0)) return 0;
-
-  const Job job(*layout, indices);
-  const int64_t row_bytes = layout->row_bytes;
-  const bool prefetch = outgrows_cache(*layout);
-  // A bad index is sent to this row, so the copy needs no branch. For rows too long to fit it, its
-  // address is only a mark.
-  char fill_row[kLongestKernelRow];
-  const uintptr_t fill_address = reinterpret_cast<uintptr_t>(fill_row);
-  if (filling && row_bytes <= kLongestKernelRow) {
-    repeat_item(fill_row, row_bytes, fill, layout->item_bytes);
-  }
-
+  const bool empty_axis = std::count(layout->bounds, layout->bounds + layout->depth, 0);
+  if (empty_axis && mode != PYOPS_GATHER_FILL) return 0;
+  const Copier copier(*layout, x, indices, mode, fill, out);
   std::atomic<bool> failed{false};
-  parallel_for(job.tiles.count(), job.grain(), [&](int64_t begin, int64_t end) {
-    alignas(64) int64_t offsets[kGatherTile];
-    GatherTile held{};  // The tile that `offsets` was made for, if another may use them too.
-    job.tiles.walk(begin, end, [&](const GatherTile& tile) {
-      const uintptr_t source = reinterpret_cast<uintptr_t>(x) + uintptr_t(tile.x_place);
-      const int64_t fill_offset = int64_t(fill_address - source);
-      if (tile.index_place != held.index_place || tile.rows > held.rows) {
-        const bool good = job.resolve(tile, mode, fill_offset, offsets);
-        held = good ? tile : GatherTile{};
-        if (!good && !filling) failed = true;
-        if (failed.load(std::memory_order_relaxed)) return false;
-      }
-      char* to = static_cast<char*>(out) + tile.first_row * row_bytes;
-      if (row_bytes <= kLongestKernelRow) {
-        job.kernels.copy(source, offsets, tile.rows, row_bytes, prefetch, to);
-        return true;
-      }
-      for (int j = 0; j < tile.rows; ++j, to += row_bytes) {
-        if (offsets[j] == fill_offset) {
-          repeat_item(to, row_bytes, fill, layout->item_bytes);
-        } else {
-          std::memcpy(to, reinterpret_cast<const void*>(source + uintptr_t(offsets[j])), row_bytes);
-        }
-      }
-      return true;
-    });
-  });
+  parallel_for(copier.tiles.count(), copier.grain(),
+               [&](int64_t begin, int64_t end) { copier.run(begin, end, failed); });
   return !failed;
 }
 

@@ -46,6 +46,8 @@ class GatherTiles {
 
   int64_t count() const { return count_; }
   int rows_in_whole_tile() const { return piece_ * inner_rows_; }
+  int64_t index_bytes_a_row() const { return layout_.index_strides[split_] / inner_rows_; }
+  bool moves_in_x() const { return x_table_ != kZeros; }
   const int64_t* x_places() const { return x_table_; }
   const int64_t* index_places() const { return contiguous_indices_ ? nullptr : index_places_; }
 

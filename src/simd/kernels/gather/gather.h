@@ -12,7 +12,7 @@
 namespace pyops {
 
 // The most rows in a tile. Arrays of offsets have this length, a whole number of any vector.
-constexpr int kGatherTile = 512;
+constexpr int kGatherTile = 1024;
 
 // One member of the index tuples of a tile.
 struct GatherMember {
@@ -21,6 +21,24 @@ struct GatherMember {
   int64_t bound;
   int64_t step;
 };
+
+// Addresses are integers here, since the fill row's offset and a prefetch may lead out of an array.
+struct GatherCopy {
+  uintptr_t source;
+  const int64_t* offsets;  // of each row from `source`
+  int count;
+  int64_t row_bytes;
+  bool prefetch_rows;
+  // The next tile's indices are prefetched during the copy, or the two passes would take turns to
+  // wait for memory.
+  uintptr_t next_indices;
+  int64_t index_bytes_a_row;
+};
+
+// Copies row index[j] of a dense table to row j of `out`, for contiguous indices. Gives up,
+// returning false, at an index outside [0, bound).
+using GatherLookUp = bool (*)(uintptr_t table, uint64_t bound, const char* indices, int count,
+                              char* out);
 
 struct GatherKernels {
   Backend backend;
@@ -31,10 +49,11 @@ struct GatherKernels {
   bool (*resolve)(const GatherMember& member, int mode, int64_t fill_offset, const int64_t* starts,
                   int64_t* offsets, int count);
 
-  // Copies the rows at source + offsets[j] to consecutive rows of `out`. The address is an integer
-  // because the offset of the fill row leads out of the source.
-  void (*copy)(uintptr_t source, const int64_t* offsets, int count, int64_t row_bytes,
-               bool prefetch, char* out);
+  // Copies a tile's rows to consecutive rows of `out`.
+  void (*copy)(const GatherCopy& job, char* out);
+
+  // Both passes as one, for the commonest types of index and lengths of row; otherwise null.
+  GatherLookUp (*look_up)(pyops_gather_indices indices, int64_t row_bytes);
 };
 
 }  // namespace pyops
