@@ -93,6 +93,7 @@ def other_forms() -> Iterator[tuple[str, Contenders, int, tuple[int, ...]]]:
     yield "300 of the columns of 2,000 x 1,000", along(table(2000, 1000), 1), 1000, (300,)
     yield "3 of the columns of 500,000 x 4", along(table(500_000, 4), 1), 4, (3,)
     yield "100,000 rows of 10,000 x 8, Fortran order", along(table(8, 10_000).T), 10_000, (100_000,)
+    yield "2,000 rows of 2,000 x 2,000, Fortran order", along(table(2000, 2000).T), 2000, (2000,)
     yield "`gather_elements`, 1,000 x 1,000", elements(table(1000, 1000)), 1000, (1000, 1000)
     yield "`gather_nd`, 500,000 pairs in 300 x 300", pairs(table(300, 300)), 300, (500_000, 2)
     yield "8 elements: the cost of a call", along(table(100)), 100, (8,)

@@ -87,11 +87,30 @@ def test_every_row_length():
     rng = np.random.default_rng(2)
     for row_bytes in [*range(1, 70), 127, 128, 129, 255, 256, 257, 1000, 5000, 70_000]:
         x = random_values(rng, (5, row_bytes), np.uint8)
-        expected = [*x[[4, 0, 2]].tolist(), [9] * row_bytes]
+        expected = x[[4, 0, 2]].tobytes() + bytes([9]) * row_bytes
         # Guard rows show a store past either end of the result.
-        out = np.full((6, row_bytes), 77, np.uint8)
-        po.gather(x, [4, 0, -3, 5], mode="fill", fill_value=9, out=out[1:-1])
-        assert out.tolist() == [[77] * row_bytes, *expected, [77] * row_bytes]
+        out = np.full((14, row_bytes), ord("M"), np.uint8)
+        po.gather(x, [4, 0, -3, 5] * 3, mode="fill", fill_value=9, out=out[1:-1])
+        guard = b"M" * row_bytes
+        assert out.tobytes() == guard + expected * 3 + guard
+
+
+@pytest.mark.parametrize("index_type", ["int64", "int32", "uint8"])
+def test_small_dense_tables(index_type):
+    rng = np.random.default_rng(7)
+    for row_bytes in (1, 2, 4, 8, 12, 16):
+        x = random_values(rng, (200, row_bytes), np.uint8)
+        indices = rng.integers(0, 200, 1043).astype(index_type)
+        assert np.array_equal(po.gather(x, indices), x[indices])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "int64", "S3"])
+def test_transposed_sources(dtype):
+    rng = np.random.default_rng(8)
+    for columns in (2, 70, 4100):
+        x = random_values(rng, (columns, 3), dtype).T
+        got = po.gather(x, [2, 3, -3], mode="fill")
+        assert got.tobytes() == x[2].tobytes() + bytes(x[0].nbytes) + x[0].tobytes()
 
 
 def by_indexing(operation, x, indices, axis, mode):
@@ -119,6 +138,7 @@ def by_indexing(operation, x, indices, axis, mode):
         ("gather", (100, 3), "C", (2500,), 0),
         ("gather", (100, 3), "F", (900,), 0),
         ("gather", (4, 1300), "F", (3,), 0),
+        ("gather", (30, 37), "F", (1100,), 0),
         ("gather", (900, 4), "C", (3,), 1),
         ("gather", (3, 50), "C", (1300,), 1),
         ("gather", (3, 5, 20, 2), "F", (7, 50), 2),
@@ -142,8 +162,8 @@ def test_many_tiles(operation, x_shape, order, index_shape, axis):
 @pytest.mark.parametrize("row_bytes", [1, 2, 3, 4, 7, 8, 12, 16, 24, 40, 200, 5000])
 def test_a_source_large_enough_to_prefetch(row_bytes):
     rng = np.random.default_rng(4)
-    rows = 2**26 // row_bytes
-    x = np.zeros((rows, row_bytes), np.uint8)  # untouched pages cost nothing
+    rows = 2**22 // row_bytes
+    x = np.zeros((rows, row_bytes), np.uint8)
     places = np.array([0, 1, rows // 2, rows - 1])
     x[places] = values = random_values(rng, (4, row_bytes), np.uint8)
     for count in (5, 1100):

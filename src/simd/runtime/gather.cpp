@@ -21,27 +21,39 @@ namespace {
 constexpr int64_t kLongestKernelRow = 4096;
 // Tiles of long rows hold fewer, so that threads can share a few of them.
 constexpr int64_t kTileBytes = 256 << 10;
+// Strided rows share cache lines only within a tile.
+constexpr int64_t kStridedTileBytes = 4 << 20;
 // Where indices range over less than this, their rows stay in the cache without help.
 constexpr int64_t kPrefetchSpan = 1 << 20;
 // The least work for a thread, in bytes copied, and what a row costs beside its bytes.
 constexpr int64_t kGrainBytes = 512 << 10;
 constexpr int64_t kRowCostBytes = 16;
 
+// Whether one index serves the whole innermost axis, in pieces that copy_strided takes.
+bool has_strided_rows(const pyops_gather_layout& layout) {
+  return layout.rank > 1 && layout.index_strides[layout.rank - 1] == 0 && 8 % layout.row_bytes == 0;
+}
+
 // Cuts the work into tiles, and finds the offsets of a tile's rows.
 struct Job {
   const GatherKernels& kernels = active_gather_kernels();
   const pyops_gather_layout& layout;
   const pyops_gather_indices indices;
-  const GatherTiles tiles;
+  // With strided rows, the innermost axis is part of the row.
+  const bool strided;
+  const int64_t row_bytes = layout.row_bytes * (strided ? layout.sizes[layout.rank - 1] : 1);
+  const GatherTiles tiles{layout, int(layout.rank) - strided, max_tile_rows(), indices.bytes};
 
-  Job(const pyops_gather_layout& layout, pyops_gather_indices indices)
-      : layout(layout),
-        indices(indices),
-        tiles(layout, int(std::clamp<int64_t>(kTileBytes / layout.row_bytes, 1, kGatherTile)),
-              indices.bytes) {}
+  Job(const pyops_gather_layout& layout, pyops_gather_indices indices, bool strided)
+      : layout(layout), indices(indices), strided(strided) {}
+
+  int max_tile_rows() const {
+    const int64_t bytes = strided ? kStridedTileBytes : kTileBytes;
+    return int(std::clamp<int64_t>(bytes / row_bytes, 1, kGatherTile));
+  }
 
   int64_t grain() const {
-    return kGrainBytes / (tiles.rows_in_whole_tile() * (layout.row_bytes + kRowCostBytes));
+    return kGrainBytes / (tiles.rows_in_whole_tile() * (row_bytes + kRowCostBytes));
   }
 
   const char* indices_of(const GatherTile& tile) const {
@@ -73,16 +85,16 @@ class Copier : public Job {
  public:
   Copier(const pyops_gather_layout& layout, const void* x, pyops_gather_indices indices, int mode,
          const void* fill, void* out)
-      : Job(layout, indices),
+      : Job(layout, indices, has_strided_rows(layout)),
         x_(reinterpret_cast<uintptr_t>(x)),
         mode_(mode),
         fill_(fill),
         out_(static_cast<char*>(out)) {
-    const bool dense = layout.depth == 1 && layout.steps[0] == row_bytes_ && !tiles.moves_in_x();
-    if (dense && !tiles.index_places() && !prefetch_rows_) {
-      look_up_ = kernels.look_up(indices, row_bytes_);
+    const bool dense = layout.depth == 1 && layout.steps[0] == row_bytes && !tiles.moves_in_x();
+    if (dense && !strided && !tiles.index_places() && !prefetch_rows_) {
+      look_up_ = kernels.look_up(indices, row_bytes);
     }
-    if (mode == PYOPS_GATHER_FILL && row_bytes_ <= kLongestKernelRow) write_fill(fill_row_);
+    if (mode == PYOPS_GATHER_FILL && row_bytes <= kLongestKernelRow) write_fill(fill_row_);
   }
 
   // Copies the tiles numbered [begin, end), or sets `failed`. Stops soon if another thread sets it.
@@ -92,7 +104,7 @@ class Copier : public Job {
     tiles.walk(begin, end, [&](const GatherTile& tile) {
       if (failed.load(std::memory_order_relaxed)) return false;
       const uintptr_t source = x_ + uintptr_t(tile.x_place);
-      char* to = out_ + tile.first_row * row_bytes_;
+      char* to = out_ + tile.first_row * row_bytes;
       if (tile.index_place != held.index_place || tile.rows > held.rows) {
         if (look_up_ && look_up_(source, layout.bounds[0], indices_of(tile), tile.rows, to)) {
           return true;
@@ -116,24 +128,30 @@ class Copier : public Job {
 
   void write_fill(char* row) const {
     std::memcpy(row, fill_, layout.item_bytes);
-    for (int64_t done = layout.item_bytes; done < row_bytes_; done *= 2) {
-      std::memcpy(row + done, row, std::min(done, row_bytes_ - done));
+    for (int64_t done = layout.item_bytes; done < row_bytes; done *= 2) {
+      std::memcpy(row + done, row, std::min(done, row_bytes - done));
     }
   }
 
   void copy(const GatherTile& tile, uintptr_t source, const int64_t* offsets, char* to) const {
-    if (row_bytes_ <= kLongestKernelRow) {
+    if (strided) {
+      const int64_t pieces = layout.sizes[layout.rank - 1],
+                    stride = layout.x_strides[layout.rank - 1];
+      kernels.copy_strided({source, offsets, tile.rows, pieces, stride, fill_offset(source)},
+                           layout.row_bytes, to);
+      if (mode_ != PYOPS_GATHER_FILL) return;
+    } else if (row_bytes <= kLongestKernelRow) {
       const uintptr_t next_indices =
           reinterpret_cast<uintptr_t>(indices_of(tile)) + tile.rows * index_bytes_a_row_;
-      return kernels.copy({source, offsets, tile.rows, row_bytes_, prefetch_rows_, next_indices,
-                           index_bytes_a_row_},
-                          to);
+      return kernels.copy(
+          {source, offsets, tile.rows, row_bytes, prefetch_rows_, next_indices, index_bytes_a_row_},
+          to);
     }
-    for (int j = 0; j < tile.rows; ++j, to += row_bytes_) {
+    for (int j = 0; j < tile.rows; ++j, to += row_bytes) {
       if (offsets[j] == fill_offset(source)) {
         write_fill(to);
-      } else {
-        std::memcpy(to, reinterpret_cast<const void*>(source + offsets[j]), row_bytes_);
+      } else if (!strided) {
+        std::memcpy(to, reinterpret_cast<const void*>(source + offsets[j]), row_bytes);
       }
     }
   }
@@ -142,12 +160,11 @@ class Copier : public Job {
   const int mode_;
   const void* const fill_;
   char* const out_;
-  const int64_t row_bytes_ = layout.row_bytes;
   const int64_t index_bytes_a_row_ = tiles.index_bytes_a_row();
   const bool prefetch_rows_ = outgrows_cache(layout);
   GatherLookUp look_up_ = nullptr;
-  // A bad index is sent to this row, so that the copy needs no branch. For rows too long to fit it,
-  // its address is only a mark.
+  // A bad index is sent to this row, so that the copy needs no branch. For strided rows and those
+  // too long to fit it, its address is only a mark.
   char fill_row_[kLongestKernelRow];
 };
 
@@ -171,7 +188,7 @@ int64_t pyops_gather_first_bad_row(const pyops_gather_layout* layout,
                                    pyops_gather_indices indices) {
   constexpr int64_t kNone = std::numeric_limits<int64_t>::max();
   constexpr int64_t kMark = std::numeric_limits<int64_t>::min();
-  const Job job(*layout, indices);
+  const Job job(*layout, indices, false);
   std::atomic<int64_t> first{kNone};
   parallel_for(job.tiles.count(), job.grain(), [&](int64_t begin, int64_t end) {
     alignas(64) int64_t offsets[kGatherTile];

@@ -22,8 +22,9 @@ struct GatherTile {
 
 class GatherTiles {
  public:
-  GatherTiles(const pyops_gather_layout& layout, int max_rows, int index_bytes)
-      : layout_(layout), split_(int(layout.rank) - 1) {
+  // Tiles the layout's first `rank` axes.
+  GatherTiles(const pyops_gather_layout& layout, int rank, int max_rows, int index_bytes)
+      : layout_(layout), rank_(rank), split_(rank - 1) {
     while (split_ > 0 && layout.sizes[split_] <= max_rows / inner_rows_) {
       inner_rows_ *= int(layout.sizes[split_--]);
     }
@@ -33,7 +34,7 @@ class GatherTiles {
 
     int64_t contiguous_stride = index_bytes;
     bool moves_in_x = false;
-    for (int d = int(layout.rank) - 1; d >= split_; --d) {
+    for (int d = rank - 1; d >= split_; --d) {
       contiguous_indices_ &= layout.index_strides[d] == contiguous_stride || extent(d) == 1;
       moves_in_x |= layout.x_strides[d] != 0;
       contiguous_stride *= extent(d);
@@ -89,7 +90,7 @@ class GatherTiles {
   void tabulate(const int64_t* strides, int64_t* places) const {
     places[0] = 0;
     int filled = 1;
-    for (int d = int(layout_.rank) - 1; d >= split_; --d) {
+    for (int d = rank_ - 1; d >= split_; --d) {
       const int period = filled;
       for (int i = 1; i < extent(d); ++i) {
         for (int j = 0; j < period; ++j) places[filled++] = places[j] + i * strides[d];
@@ -99,6 +100,7 @@ class GatherTiles {
   }
 
   const pyops_gather_layout& layout_;
+  int rank_;
   int split_;
   int inner_rows_ = 1;
   int piece_;

@@ -35,6 +35,15 @@ struct GatherCopy {
   int64_t index_bytes_a_row;
 };
 
+struct GatherStridedCopy {
+  uintptr_t source;
+  const int64_t* offsets;
+  int count;
+  int64_t pieces;   // in a row
+  int64_t stride;   // between them, in the source
+  int64_t skipped;  // a row at this offset is neither read nor written
+};
+
 // Copies row index[j] of a dense table to row j of `out`, for contiguous indices. Gives up,
 // returning false, at an index outside [0, bound).
 using GatherLookUp = bool (*)(uintptr_t table, uint64_t bound, const char* indices, int count,
@@ -51,6 +60,9 @@ struct GatherKernels {
 
   // Copies a tile's rows to consecutive rows of `out`.
   void (*copy)(const GatherCopy& job, char* out);
+
+  // The same for rows made of separate pieces, each of 1, 2, 4 or 8 bytes.
+  void (*copy_strided)(const GatherStridedCopy& job, int64_t piece_bytes, char* out);
 
   // Both passes as one, for the commonest types of index and lengths of row; otherwise null.
   GatherLookUp (*look_up)(pyops_gather_indices indices, int64_t row_bytes);
