@@ -19,7 +19,7 @@ _SMALL_RESULT_BYTES = 2**24  # past this, the overhead of a call is lost in its 
 
 
 def try_plain(operation: Operation, x: Array, indices: Array, axis: int) -> Array | None:
-    """The commonest call, for a fraction of the overhead. None leaves it, or its error, to `gather`."""
+    """The commonest call, with less overhead. None leaves it, or its error, to `gather`."""
     dtype = x.dtype
     if dtype.hasobject or indices.dtype not in _KERNEL_INDEX_TYPES:
         return None
