@@ -1,0 +1,70 @@
+// sigmoid, silu, softplus and gelu, each accurate in its far negative tail too.
+#pragma once
+
+#include "math/exp.h"
+#include "math/fitted/activation.h"
+#include "math/log.h"
+
+namespace pyops::PYOPS_BACKEND {
+
+// n / (1 + exp(-x)), where n is 1 or x. Before exp(-x) overflows, that is just n exp(x).
+template <bool kTimesX>
+struct Logistic : Function<1> {
+  template <class T>
+  static constexpr int kInFlight = 4;
+
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x) {
+    const Partial<V> e = Exp::fast(-x);
+    return {(kTimesX ? x : V(1)) / (e.value + 1), e.ordinary};
+  }
+
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    const V n = kTimesX ? maximum(x, -1000) : V(1);
+    const V y = n / (evaluate<Exp>(-clamp(x, -80, 80)) + 1);
+    const Mask<V> far = x < -80;
+    return any(far) ? select(far, scaled_exp(x, n, 0), y) : y;
+  }
+};
+
+using Sigmoid = Logistic<false>;
+using Silu = Logistic<true>;
+
+// max(x, 0) + log1p(exp(-|x|)).
+struct Softplus : Function<1> {
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x) {
+    const Partial<V> e = Exp::fast(-abs(x));
+    return {greater(x, 0) + Log1p::fast(e.value).value, e.ordinary};
+  }
+
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    return greater(x, 0) + evaluate<Log1p>(evaluate<Exp>(-abs(x)));
+  }
+};
+
+// With T(a) the normal distribution's tail beyond a = |x|, gelu(x) = max(x, 0) - a T(a), and T is
+// exp(-a^2 / 2) times a rational function. The square is exact, since exp magnifies its error.
+struct Gelu : Function<1> {
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x) {
+    const V a = lesser(abs(x), by_type<V>(15, 39));
+    const Sum<V> exponent = exact_product(a, a * -0.5f);
+    const ExpArgument<V> e(exponent.head);
+    // Where a is large, the rounding errors of `above` cancel in the ratio.
+    const V above = a * polynomial(a, kNormalTailQF32, kNormalTailQF64);
+    const V rest = fma(above, low<V>(kRootTwoPi), polynomial(a, kNormalTailPF32, kNormalTailPF64));
+    const V ratio = above / fma(above, high<V>(kRootTwoPi), rest);
+    const V r = e.r + fma(e.k, -low<V>(kLn2), exponent.tail);
+    return {(greater(x, 0) - scale(ratio * exp_reduced(r), e.k)) | sign_of(x), is_finite(x)};
+  }
+
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    return select(is_nan(x), x + x, fast(x).value);
+  }
+};
+
+}  // namespace pyops::PYOPS_BACKEND

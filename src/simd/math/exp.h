@@ -1,0 +1,103 @@
+// exp, exp2, exp10 and expm1. With k = rint(x / ln 2) and r = x - k ln 2, exp(x) = 2^k exp(r), and
+// exp(r) is a polynomial. The fast paths cover the inputs for which 2^k exp(r) is normal.
+#pragma once
+
+#include "math/fitted/exp.h"
+#include "math/polynomial.h"
+#include "math/sleef.h"
+
+namespace pyops::PYOPS_BACKEND {
+
+template <class V>
+constexpr Lane<V> kExpLimit = by_type<V>(86.5, 707.5);
+
+// x = k ln 2 + r + r_tail.
+template <class V>
+struct ExpArgument {
+  V rounded, k;  // rounded is k + kRounder.
+  V r;           // Exact: it is small, and a multiple of the last place of x or of ln 2.
+
+  explicit PYOPS_INLINE ExpArgument(V x)
+      : rounded(fma(x, high<V>(kInverseLn2), kRounder<V>)),
+        k(rounded - kRounder<V>),
+        r(fma(k, -high<V>(kLn2), x)) {}
+
+  PYOPS_INLINE V r_tail() const { return k * -low<V>(kLn2); }
+  PYOPS_INLINE V whole_r() const { return fma(k, -low<V>(kLn2), r); }
+};
+
+template <class V>
+PYOPS_INLINE V exp_reduced(V r) {
+  return fma(fma(polynomial(r, kExpF32, kExpF64), r, 1), r, 1);
+}
+
+// expm1(r + r_tail), a few bits beyond the precision. The square of r_tail must be negligible.
+template <class V>
+PYOPS_INLINE Sum<V> expm1_reduced(V r, V r_tail) {
+  const Sum<V> leading = precise_fma(r * 0.5f, r, r);
+  const V rest = fma(r * r * r, polynomial(r, kExpm1F32, kExpm1F64), leading.tail);
+  return {leading.head, fma(r_tail, (leading.head + 1) + rest, rest)};
+}
+
+// factor * exp(x) * 2^shift, with no overflow or underflow before the result's own.
+template <class V>
+PYOPS_INLINE V scaled_exp(V x, Same<V> factor, Same<V> shift) {
+  const ExpArgument<V> a(clamp(x, by_type<V>(-120, -800), by_type<V>(120, 800)));
+  return scale(factor * exp_reduced(a.whole_r()), a.k + shift);
+}
+
+struct Exp : SLEEF(exp, u10) {
+  template <class T>
+  static constexpr int kInFlight = 4;
+
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x) {
+    const ExpArgument<V> a(x);
+    return {scale_normal(exp_reduced(a.whole_r()), a.rounded), abs(x) < kExpLimit<V>};
+  }
+
+  // Before 3.8, SLEEF overflows early.
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    const V y = SleefFunction::general(x);
+    const Mask<V> top = (x > by_type<V>(88.7, 709.78)) & (x < by_type<V>(88.8, 709.79));
+    return any(top) ? select(top, scaled_exp(x, 1, 0), y) : y;
+  }
+};
+
+struct Exp2 : SLEEF(exp2, u10) {
+  template <class T>
+  static constexpr int kInFlight = 4;
+
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x) {
+    const V rounded = x + kRounder<V>;
+    const V r = x - (rounded - kRounder<V>);
+    return {scale_normal(fma(polynomial(r, kExp2F32, kExp2F64), r, 1), rounded),
+            abs(x) < by_type<V>(125, 1021)};
+  }
+};
+
+using Exp10 = SLEEF(exp10, u10);
+
+// expm1(x) = (2^k - 1) + 2^k expm1(r).
+struct Expm1 : SLEEF(expm1, u10) {
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x) {
+    const ExpArgument<V> a(x);
+    const Sum<V> e = expm1_reduced(a.r, a.r_tail());
+    const V power = scale_normal(V(1), a.rounded);
+    const Sum<V> base = exact_sum(power, -1);
+    const Sum<V> y = precise_fma(power, e.head, base.head);
+    return {(y.head + fma(power, e.tail, y.tail + base.tail)) | sign_of(x), abs(x) < kExpLimit<V>};
+  }
+
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    const Mask<V> large = x > 80;
+    const V y = SleefFunction::general(x);
+    return any(large) ? select(large, call_general<Exp>(x), y) : y;
+  }
+};
+
+}  // namespace pyops::PYOPS_BACKEND

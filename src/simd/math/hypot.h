@@ -1,0 +1,24 @@
+// hypot: the root of the rounded sum of squares, corrected by its residual. The fast path covers
+// the sums whose rounding errors are normal.
+#pragma once
+
+#include "math/polynomial.h"
+#include "math/sleef.h"
+
+namespace pyops::PYOPS_BACKEND {
+
+struct Hypot : SLEEF(hypot, u05) {
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x, V y) {
+    const V a = greater(abs(x), abs(y)), b = lesser(abs(y), abs(x));  // A NaN lands in one of them.
+    const Sum<V> large = exact_product(a, a), small = exact_product(b, b);
+    const V sum = large.head + small.head, root = sqrt(sum);
+    const Sum<V> square = exact_product(root, root);
+    const V residual =
+        ((large.head - square.head) + small.head) + ((large.tail - square.tail) + small.tail);
+    return {root + residual / (root + root),
+            (sum > by_type<V>(0x1p-90, 0x1p-900)) & (sum < by_type<V>(0x1p126, 0x1p1022))};
+  }
+};
+
+}  // namespace pyops::PYOPS_BACKEND

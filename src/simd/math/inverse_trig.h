@@ -1,0 +1,95 @@
+// asin, acos, atan and atan2. Each is a multiple of pi / 4, plus or minus an odd polynomial of an
+// argument up to 1/2. The argument's own rounding error is carried along.
+#pragma once
+
+#include "math/fitted/inverse_trig.h"
+#include "math/polynomial.h"
+#include "math/sleef.h"
+
+namespace pyops::PYOPS_BACKEND {
+
+// eighths * pi / 4 + factor * angle, where `factor` is 1 or 2, of either sign.
+template <class V>
+PYOPS_INLINE V turned(V eighths, V factor, Sum<V> angle) {
+  const Sum<V> y = precise_fma(factor, angle.head, eighths * high<V>(kShortQuarterPi));
+  return y.head + fma(factor, angle.tail, fma(eighths, low<V>(kShortQuarterPi), y.tail));
+}
+
+// asin(a) for `small` a, up to 1/2. Above that, asin(sqrt((1 - a) / 2)), which is acos(a) / 2.
+template <class V>
+PYOPS_INLINE Sum<V> arcsine_reduced(V a, Mask<V> small) {
+  const V z = lesser(a * a, fma(a, -0.5f, 0.5f)), root = sqrt(z);
+  // The root's error is residual / (2 root). Subtracting bits gives the reciprocal to 6%.
+  const V inverse = from_bits<V>(bits_of(V(by_type<V>(0x1.e8p125, 0x1.e8p1021))) - bits_of(root));
+  const V s = select(small, a, root), s_tail = keep(~small, fma(-root, root, z) * inverse);
+  return {s, fma(s * z, polynomial(z, kAsinF32, kAsinF64), s_tail)};
+}
+
+struct Asin : SLEEF(asin, u10) {
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x) {
+    const V a = abs(x);
+    const Mask<V> small = a <= 0.5f;
+    const V eighths = keep(~small, V(2));
+    return {turned(eighths, select(small, V(1), -2), arcsine_reduced(a, small)) | sign_of(x),
+            a <= 1};
+  }
+};
+
+struct Acos : SLEEF(acos, u10) {
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x) {
+    const V a = abs(x);
+    const Mask<V> small = a <= 0.5f;
+    const V factor = select(small, V(-1), 2) ^ sign_of(x);
+    return {turned(2 - keep(~small, factor), factor, arcsine_reduced(a, small)), a <= 1};
+  }
+};
+
+// The angle of the point (x, y) in the first quadrant, as eighths * pi / 4 + sign * rest.
+// With n the smaller and d the larger: atan(n / d) = pi / 4 + atan((n - d) / (n + d)), whose
+// numerator is exact from n = d / 2 on.
+template <class V>
+struct Octant {
+  V eighths, sign;
+  Sum<V> rest;
+
+  PYOPS_INLINE Octant(V y, V x) {
+    const V n = lesser(y, x), d = greater(y, x);
+    const Mask<V> diagonal = n + n > d;
+    const V above = n - keep(diagonal, d);
+    const Sum<V> below = exact_sum(d, keep(diagonal, n));
+    const V inverse = V(1) / below.head, t = above * inverse, z = t * t;
+    const V t_tail = fma(-t, below.tail, fma(-t, below.head, above)) * inverse;
+    rest = {t, fma(t * z, polynomial(z, kAtanF32, kAtanF64), fma(-z, t_tail, t_tail))};
+    sign = sign_of(x - y) | 1;
+    eighths = keep(~diagonal, -sign) + 1;
+  }
+};
+
+// Between these, neither the reciprocal nor the residual of the division leaves the normal range.
+template <class V>
+constexpr Lane<V> kAtanHuge = by_type<V>(0x1p100, 0x1p960);
+
+struct Atan : SLEEF(atan, u10) {
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x) {
+    const Octant<V> o(abs(x), 1);
+    return {turned(o.eighths, o.sign, o.rest) | sign_of(x), abs(x) < kAtanHuge<V>};
+  }
+};
+
+struct Atan2 : SLEEF(atan2, u10) {
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V y, V x) {
+    const V a = abs(y), b = abs(x);
+    const Octant<V> o(a, b);
+    // To the left of the axis, the angle is pi less that of the mirror image.
+    const V eighths = ((o.eighths - 2) ^ sign_of(x)) + 2;
+    constexpr Lane<V> kTiny = 1 / kAtanHuge<V>;
+    return {turned(eighths, o.sign ^ sign_of(x), o.rest) | sign_of(y),
+            (a + b < kAtanHuge<V>)&((a > kTiny) | ((a == 0) & (b > kTiny)))};
+  }
+};
+
+}  // namespace pyops::PYOPS_BACKEND

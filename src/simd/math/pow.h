@@ -1,0 +1,101 @@
+// pow(x, y) = exp(y log |x|), negated for negative x and odd y. The exponent magnifies the error of
+// the logarithm, which therefore needs ten more bits than the result: float works in double, and
+// double in two parts. The fast path covers normal x and results that are real and normal.
+#pragma once
+
+#include "math/exp.h"
+#include "math/fitted/pow.h"
+#include "math/log.h"
+
+namespace pyops::PYOPS_BACKEND {
+
+struct Pow : SLEEF(pow, u10) {
+  template <class V>
+  static PYOPS_INLINE Mask<V> pole(V x, V) {
+    return x == 0;
+  }
+
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x, V y) {
+    Partial<V> result;
+    if constexpr (kIsDouble<V>) {
+      const Sum<V> t = exponent(abs(x), y);
+      const ExpArgument<V> a(t.head);
+      result = {scale_normal(mantissa(a, t.tail), a.rounded), abs(t.head) < kExpLimit<V>};
+    } else {
+      result = in_double(abs(x), y);
+    }
+    const Mask<V> positive = is_positive_normal(x);
+    if (PYOPS_LIKELY(all(positive))) return result;
+    const V half = y * 0.5f;
+    return {result.value | keep(rint(half) != half, sign_of(x)),
+            result.ordinary & (positive | (is_positive_normal(-x) & (rint(y) == y)))};
+  }
+
+  // In double, SLEEF's error passes 1 ULP toward the ends of the range, and before 3.8 it overflows
+  // early. Its sign is right.
+  template <class V>
+  static PYOPS_INLINE V general(V x, V y) {
+    const V result = SleefFunction::general(x, y);
+    if constexpr (kIsDouble<V>) {
+      const Mask<V> far = ((abs(result) > 0x1p128) | (abs(result) < 0x1p-128)) & (x != 0);
+      if (any(far)) {
+        const Sum<V> t = exponent_of_any(abs(x), y);
+        const ExpArgument<V> a(t.head);
+        const V own = scale(mantissa(a, t.tail), a.k) | sign_of(result);
+        return select(far & is_finite(x) & (abs(t.head) < 750), own, result);
+      }
+    }
+    return result;
+  }
+
+ private:
+  template <class V>
+  static PYOPS_INLINE Partial<V> in_double(V x, V y) {
+    using D = Pair<With<V, double>>;
+    const LogArgument<V> a(x);
+    const D f = widen(a.f), s = f / (f + 2);
+    const D t = widen(y) * fma(s, polynomial(s * s, kPowLogWide), widen(a.k));
+    const D rounded = t + kRounder<D>;
+    const D r = t - (rounded - kRounder<D>);
+    return {narrow(scale_normal(fma(polynomial(r, kExp2Wide), r, 1), rounded)),
+            abs(narrow(t)) < 127.5f};
+  }
+
+  // y log(x 2^shift), where log(1 + f) = 2 s + s^3 (2/3 + s^2 P(s^2)), s = f / (2 + f).
+  template <class V>
+  static PYOPS_INLINE Sum<V> exponent(V x, V y, Same<V> shift = -0.0) {
+    const LogArgument<V> a(x);
+    const Sum<V> d = exact_sum(V(2), a.f);
+    const V inverse = V(1) / d.head, s = a.f * inverse;
+    const V s_tail = fma(-s, d.tail, fma(-s, d.head, a.f)) * inverse;
+    const Sum<V> z = exact_product(s, s);
+    const V p = polynomial(z.head, kPowLogF64);
+    Sum<V> factor = precise_fma(z.head, p, high<V>(kTwoThirds));
+    factor.tail = factor.tail + fma(z.tail, p, low<V>(kTwoThirds));
+    Sum<V> cube = exact_product(s, z.head);
+    cube.tail = fma(s, z.tail, cube.tail);
+    Sum<V> reduced = precise_fma(cube.head, factor.head, s + s);
+    reduced.tail = fma(cube.tail, factor.head, fma(cube.head, factor.tail, reduced.tail));
+    // The slope is 2 / (1 - s^2).
+    reduced.tail = fma(s_tail + s_tail, fma(z.head, z.head, z.head + 1), reduced.tail);
+    const Sum<V> logarithm = plus_ln2_times(a.k + shift, reduced);
+    const Sum<V> t = exact_product(y, logarithm.head);
+    return {t.head, fma(y, logarithm.tail, t.tail)};
+  }
+
+  template <class V>
+  static PYOPS_INLINE Sum<V> exponent_of_any(V x, V y) {
+    const Mask<V> subnormal = x < kSmallestNormal<V>;
+    return exponent(select(subnormal, x * 0x1p64, x), y, keep(subnormal, V(-64)));
+  }
+
+  template <class V>
+  static PYOPS_INLINE V mantissa(const ExpArgument<V>& a, V tail) {
+    const Sum<V> e = expm1_reduced(a.r, fma(a.k, -low<V>(kLn2), tail));
+    const Sum<V> y = exact_sum(V(1), e.head);
+    return y.head + (y.tail + e.tail);
+  }
+};
+
+}  // namespace pyops::PYOPS_BACKEND

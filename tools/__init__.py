@@ -1,0 +1,1 @@
+"""Tools for developing pyops. None is installed with it."""

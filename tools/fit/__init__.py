@@ -1,0 +1,1 @@
+"""Fits the coefficients in src/simd/math/fitted: `python -m tools.fit [FAMILY ...]`."""
