@@ -1,0 +1,1 @@
+"""Measures each function's worst error: `python -m tools.prove [FUNCTION ...]`."""

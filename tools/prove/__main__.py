@@ -1,0 +1,95 @@
+"""Measures worst errors: of unary float32 functions on all 2^32 inputs, else on 10^8 hard ones.
+
+Progress is kept in build/prove, for this build of the kernels only, so a run can be resumed.
+"""
+
+import argparse
+import ctypes
+import hashlib
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+import pyops as po
+from pyops import _inputs, _runtime
+from pyops._ufuncs import OPERATIONS, UFUNCS
+from tools.prove import judge
+
+FOLDER = Path(__file__).parents[2] / "build/prove"
+PARTS = 64
+BATCH = 2**16
+
+# sincos has the bits of sin and cos. The binary ones of the other groups are single instructions.
+NAMES = [name for name, u in UFUNCS.items() if "f->f" in u.types and "d->d" in u.types]
+NAMES += ["atan2", "hypot", "pow", "fmod"]
+
+
+def batches(
+    name: str, dtype: str, part: int, samples: int | None
+) -> Iterator[list[_inputs.Floats]]:
+    if samples is None and dtype == "float32" and UFUNCS[name].nin == 1:
+        bits = np.arange(BATCH, dtype=np.uint32) + np.uint32(part * 2**32 // PARTS)
+        for _ in range(2**32 // PARTS // BATCH):
+            yield [bits.view(np.float32)]
+            bits += BATCH
+    else:
+        rng = np.random.default_rng(part)
+        left = -(-(samples or 10**8) // PARTS)
+        while left > 0:
+            yield _inputs.hard(name, dtype, min(left, BATCH), rng)
+            left -= BATCH
+
+
+def build_key(samples: int | None) -> str:
+    digest = hashlib.sha256(f"{po.cpu_capability()} {samples}".encode())
+    libraries = sorted((Path(_runtime.__file__).parent / "lib").glob("*.so"))
+    for path in [*libraries, *sorted(judge.HERE.glob("*.*")), Path(_inputs.__file__)]:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def prove(
+    library: ctypes.CDLL, name: str, dtype: str, samples: int | None, folder: Path
+) -> judge.Worst:
+    record = folder / f"{name}-{dtype}.json"
+    done, found = json.loads(record.read_text()) if record.exists() else (0, (0.0, []))
+    worst = judge.Worst(*found)
+    parts = range(done, PARTS)
+    for part in tqdm(parts, f"{name} {dtype}", PARTS, leave=False, initial=done, disable=None):
+        for operands in batches(name, dtype, part, samples):
+            worst = max(worst, judge.worst(library, name, operands, UFUNCS[name](*operands)))
+        record.with_suffix(".new").write_text(json.dumps([part + 1, worst]))
+        record.with_suffix(".new").replace(record)
+    return worst
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m tools.prove", description=__doc__)
+    parser.add_argument("functions", nargs="*", choices=[[], *NAMES], metavar="FUNCTION")
+    parser.add_argument("--dtype", choices=["float32", "float64"], help="only this type")
+    parser.add_argument("--samples", type=int, help="this many hard inputs in every case")
+    arguments = parser.parse_args()
+
+    folder = FOLDER / build_key(arguments.samples)
+    folder.mkdir(parents=True, exist_ok=True)
+    library = ctypes.CDLL(judge.build(folder))
+    po.set_num_threads(1)
+    np.seterr(all="ignore")
+    print(f"Back end {po.cpu_capability()}, SLEEF {_runtime.SLEEF_VERSION}\n")
+    print("| function | type | bound | worst error | at |\n|---|---|---|---|---|")
+    failed = False
+    for name in arguments.functions or NAMES:
+        for dtype in [arguments.dtype] if arguments.dtype else ["float32", "float64"]:
+            error, operands = prove(library, name, dtype, arguments.samples, folder)
+            bound = OPERATIONS[name].bound
+            failed |= error > bound
+            verdict = " OVER THE BOUND" * (error > bound)
+            print(f"| {name} | {dtype} | {bound:g} | {error:.3f}{verdict} | {' '.join(operands)} |")
+    return int(failed)
+
+
+sys.exit(main())
