@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25...4.1)
 project(pyops LANGUAGES C CXX)
 
 option(PYOPS_WERROR "Treat compiler warnings as errors" OFF)
+option(PYOPS_BUILD_TESTS "Also install the library that the vector layer's tests call" OFF)
 option(PYOPS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
 set(CMAKE_CXX_STANDARD 17)
@@ -50,3 +51,6 @@ install(TARGETS pyops_simd LIBRARY DESTINATION pyops/lib)
 
 include(cmake/CythonModules.cmake)
 include(cmake/Cuda.cmake OPTIONAL)
+if(PYOPS_BUILD_TESTS)
+  add_subdirectory(tests/vec)
+endif()

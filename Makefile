@@ -6,7 +6,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 
 # The checkout, built and installed as an editable package.
 INSTALLED := $(VENV)/.installed
-NATIVE := $(shell find src cmake pyops -type f ! -name '*.pyc' ! -name '*.so') CMakeLists.txt
+NATIVE := $(shell find src cmake pyops tests/vec -type f ! -name '*.pyc' ! -name '*.so') CMakeLists.txt
 FORMATTED := $(shell find src tests -regex '.*\.\(h\|cpp\|cu\|cuh\)')
 BUILD_SETTINGS ?=
 PIP := $(PYTHON) -m pip install --quiet --disable-pip-version-check
@@ -31,10 +31,10 @@ format: $(VENV)/.has-lint
 	ruff format .
 	@clang-format -i $(FORMATTED)
 
-matrix: $(VENV)/.has-build
+matrix: $(VENV)/.has-build $(VENV)/.has-test
 	$(PYTHON) -m tools.matrix $(ROWS)
 
-sanitize: $(VENV)/.has-build $(VENV)/.has-test
+sanitize: $(INSTALLED) $(VENV)/.has-test
 	tools/sanitize.sh
 
 bench: $(INSTALLED) $(VENV)/.has-test $(VENV)/.has-bench
@@ -55,7 +55,8 @@ $(VENV)/.has-%: requirements/%.txt | $(PYTHON)
 
 $(INSTALLED): pyproject.toml $(NATIVE) $(VENV)/.has-build
 	@echo "Building pyops; the first time takes a few minutes."
-	$(PIP) --no-build-isolation --config-settings=build-dir=build/editable $(BUILD_SETTINGS) --editable .
+	$(PIP) --no-build-isolation --config-settings=build-dir=build/editable \
+	  --config-settings=cmake.define.PYOPS_BUILD_TESTS=ON $(BUILD_SETTINGS) --editable .
 	@touch $@
 
 -include make/cuda.mk
