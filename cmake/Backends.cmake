@@ -13,6 +13,8 @@ endmacro()
 
 pyops_backend(avx2 "x86_64|AMD64" -mavx2 -mfma -mf16c -mtune=haswell)
 pyops_backend(avx512 "x86_64|AMD64" -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
+pyops_backend(vsx "ppc64le|powerpc64le" -mcpu=power8 -mtune=power9)
+pyops_backend(neon "aarch64|arm64")
 
 list(TRANSFORM pyops_backends REPLACE ".+" "X(\\0, __VA_ARGS__)" OUTPUT_VARIABLE rows)
 list(JOIN rows " " rows)

@@ -15,6 +15,12 @@
 #elif defined(PYOPS_BACKEND_AVX2)
 #define PYOPS_SLEEF_FLOAT(name, accuracy) Sleef_finz_##name##f8_##accuracy##avx2
 #define PYOPS_SLEEF_DOUBLE(name, accuracy) Sleef_finz_##name##d4_##accuracy##avx2
+#elif defined(PYOPS_BACKEND_VSX)
+#define PYOPS_SLEEF_FLOAT(name, accuracy) Sleef_finz_##name##f4_##accuracy##vsx
+#define PYOPS_SLEEF_DOUBLE(name, accuracy) Sleef_finz_##name##d2_##accuracy##vsx
+#elif defined(PYOPS_BACKEND_NEON)
+#define PYOPS_SLEEF_FLOAT(name, accuracy) Sleef_finz_##name##f4_##accuracy##advsimd
+#define PYOPS_SLEEF_DOUBLE(name, accuracy) Sleef_finz_##name##d2_##accuracy##advsimd
 #else
 #define PYOPS_SLEEF_FLOAT(name, accuracy) Sleef_cinz_##name##f1_##accuracy##purec
 #define PYOPS_SLEEF_DOUBLE(name, accuracy) Sleef_cinz_##name##d1_##accuracy##purec

@@ -5,6 +5,8 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#elif defined(__powerpc64__) || defined(__aarch64__)
+#include <sys/auxv.h>
 #endif
 
 namespace pyops {
@@ -34,6 +36,19 @@ bool runs_vector_backend(std::string_view backend) {
   static const bool avx512 =
       has_features(kZmmState, bit_AVX2 | bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL);
   return (backend == "avx2" && avx2) || (backend == "avx512" && avx512);
+}
+
+#elif defined(__powerpc64__)
+
+bool runs_vector_backend(std::string_view backend) {
+  return backend == "vsx" && (getauxval(AT_HWCAP) & PPC_FEATURE_HAS_VSX) &&
+         (getauxval(AT_HWCAP2) & PPC_FEATURE2_ARCH_2_07);  // POWER8
+}
+
+#elif defined(__aarch64__)
+
+bool runs_vector_backend(std::string_view backend) {
+  return backend == "neon" && (getauxval(AT_HWCAP) & HWCAP_ASIMD);
 }
 
 #else
