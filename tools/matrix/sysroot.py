@@ -3,14 +3,19 @@
 import os
 import platform
 import shlex
+import shutil
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from .system import cached, install_packages, run
+from .system import cached, debian_archive, install_packages, run
 
 PACKAGES = ("python3", "libpython3-dev", "libstdc++6", "libsleef-dev")
+
+# Debian 12's qemu 7.2 gets POWER wrong. A NaN in one lane of a conversion to integer spoils the
+# other lanes, and as a POWER8 it traps on `mffscrn`, which glibc's sin() runs on every POWER CPU.
+QEMU_SUITE = "trixie"  # qemu 10.0
 
 # PyPI has no NumPy wheel for POWER. This one only has to be right, and quick to compile.
 NUMPY_SOURCE_VERSION = "2.4.6"
@@ -38,6 +43,7 @@ class Target:
 X86_64 = Target("x86_64", "amd64", "x86_64-linux-gnu", "x86_64")
 PPC64LE = Target("ppc64le", "ppc64el", "powerpc64le-linux-gnu", "ppc64")
 AARCH64 = Target("aarch64", "arm64", "aarch64-linux-gnu", "aarch64")
+TARGETS = (X86_64, PPC64LE, AARCH64)
 
 
 def sysroot(target: Target) -> Path:
@@ -92,13 +98,25 @@ def python_version(target: Target) -> str:
     return (sysroot(target) / "usr/bin/python3").resolve().name.removeprefix("python")
 
 
+def qemu(target: Target) -> Path:
+    """The emulator, which is linked statically and so runs on any Debian release."""
+
+    def make(folder: Path) -> None:
+        with debian_archive("deb", QEMU_SUITE) as (scratch, apt):
+            run(*apt, "download", "qemu-user", cwd=scratch)
+            run("dpkg-deb", "--extract", next(scratch.glob("qemu-user_*.deb")), scratch / "tree")
+            for name in (f"qemu-{each.machine}" for each in TARGETS):
+                shutil.copy(scratch / "tree/usr/bin" / name, folder)
+
+    return cached("qemu", (QEMU_SUITE, TARGETS), make) / f"qemu-{target.machine}"
+
+
 def write_interpreter(path: Path, target: Target, cpu: str | None = None) -> Path:
     """Write a script that is `target`'s Python under qemu.
 
     With -0 the script is also `sys.executable`, so child processes stay on the emulated CPU.
     """
-    install_packages("qemu-user")
-    command = [f"qemu-{target.machine}", "-0", str(path), *(["-cpu", cpu] if cpu else [])]
+    command = [str(qemu(target)), "-0", str(path), *(["-cpu", cpu] if cpu else [])]
     if target.is_host:
         command += [os.path.realpath(sys.executable)]
     else:
@@ -123,7 +141,7 @@ def numpy_from_source(target: Target) -> Path:
             f"ar = {target.tool('ar')!r}\n"
             f"strip = {target.tool('strip')!r}\n"
             f"python = {str(write_interpreter(folder / 'python', target))!r}\n"
-            f"exe_wrapper = {[f'qemu-{target.machine}', '-L', str(root)]!r}\n"
+            f"exe_wrapper = {[str(qemu(target)), '-L', str(root)]!r}\n"
             "[built-in options]\n"
             f"c_args = {flags!r}\n"
             f"cpp_args = {flags!r}\n"

@@ -6,6 +6,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -90,3 +91,19 @@ def install_packages(*packages: str) -> None:
             apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
             run(*apt, "update")
             run(*apt, "install", "--yes", "--no-install-recommends", *missing)
+
+
+@contextmanager
+def debian_archive(kind: str, suite: str) -> Iterator[tuple[Path, tuple[str, ...]]]:
+    """A scratch folder, and an apt-get command that sees only `suite` on the host's mirror."""
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        (scratch / "lists/partial").mkdir(parents=True)
+        apt = ("apt-get", f"-oDir::State::Lists={scratch}/lists", f"-oDir::Cache={scratch}")
+        run(*apt, "update")
+        mirror = run(*apt, "indextargets", "--format=$(REPO_URI)", "Label: Debian").split()[0]
+        keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
+        (scratch / "suite.list").write_text(f"{kind} [signed-by={keyring}] {mirror} {suite} main\n")
+        only = (*apt, f"-oDir::Etc::SourceList={scratch}/suite.list", "-oDir::Etc::SourceParts=-")
+        run(*only, "update")
+        yield scratch, only

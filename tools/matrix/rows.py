@@ -1,0 +1,52 @@
+"""The rows of the matrix: a CPU, a SLEEF release, and the back end that must run there."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from .sysroot import AARCH64, PPC64LE, TARGETS, X86_64, Target
+
+Sleef = Literal["debian", "conda-forge"]
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    target: Target
+    backends: tuple[str, ...]  # the first is the one that detection must choose
+    emulator: Literal["qemu", "bochs"] | None = None
+    cpu: str | None = None  # qemu's name for it
+    sleef: Sleef = "debian"
+    whole_suite: bool = False  # with the tests marked `host`, and the packages that they need
+    on_request: bool = False
+
+
+def host_backends(target: Target) -> tuple[str, ...]:
+    """What the kernel says that this CPU runs: a second opinion on pyops' own detection."""
+    if target is not X86_64:
+        return ("vsx" if target is PPC64LE else "neon", "scalar")
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    needs = {
+        "avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"},
+        "avx2": {"avx2", "fma", "f16c"},
+        "scalar": set(),
+    }
+    return tuple(name for name, features in needs.items() if features <= flags)
+
+
+def all_rows() -> list[Row]:
+    """The native rows come first: they compile the tests to bytecode for the emulated ones."""
+    host = next(target for target in TARGETS if target.is_host)
+    native = host_backends(host)
+    needs_bochs = host is X86_64 and "avx512" not in native
+    return [
+        Row("native", host, native, whole_suite=True),
+        Row("sleef-3.9", host, native, sleef="conda-forge"),
+        Row("avx512", X86_64, ("avx512",), "bochs", on_request=not needs_bochs),
+        Row("power8", PPC64LE, ("vsx",), "qemu", "power8"),
+        Row("aarch64", AARCH64, ("neon",), "qemu", "cortex-a53"),
+        Row("haswell", X86_64, ("avx2",), "qemu", "Haswell-v2,check=off"),
+        Row("nehalem", X86_64, ("scalar",), "qemu", "Nehalem"),
+        Row("power9", PPC64LE, ("vsx",), "qemu", "power9"),
+        Row("power10", PPC64LE, ("vsx",), "qemu", "power10", on_request=True),
+    ]

@@ -1,0 +1,156 @@
+"""Runs one row: makes its Python, starts `inside` on its CPU, and judges what comes back."""
+
+import json
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+import sysconfig
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from . import bochs, packages, wheels
+from .rows import Row
+from .same_bits import Outputs
+from .sysroot import python_version, sysroot, write_interpreter
+from .system import Job, MatrixError
+from .workspace import SOURCE, WORKSPACE
+
+EMULATED_SCALE = 0.02
+TIME_LIMIT = 3600  # seconds, so that a hang ends
+
+
+@dataclass
+class Result:
+    row: Row
+    problems: list[str] = field(default_factory=list)
+    backends: list[str] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
+    outputs: dict[str, Outputs] = field(default_factory=dict)  # by back end
+    seconds: float = 0
+
+
+def run_row(row: Row, pytest_arguments: Sequence[str]) -> Result:
+    result = Result(row)
+    try:
+        installed = wheels.installed(row.target, row.sleef)
+        job = _job(row, installed, pytest_arguments)
+        print(f"{row.name}: running, with its output in {job.results / 'log'}", flush=True)
+        start = time.monotonic()
+        if row.emulator == "bochs":
+            if row.target.is_host:
+                # Compiling the tests to bytecode would take the guest minutes.
+                _execute(
+                    replace(
+                        job,
+                        arguments=(
+                            "-m",
+                            "pytest",
+                            "--co",
+                            "-pno:cacheprovider",
+                            str(SOURCE / "tests"),
+                        ),
+                    )
+                )
+            bochs.run(job, TIME_LIMIT)
+        else:
+            _execute(job)
+        result.seconds = time.monotonic() - start
+        _collect(result, job.results, installed)
+    except (MatrixError, subprocess.TimeoutExpired) as error:
+        result.problems.append(str(error))
+    return result
+
+
+def _job(row: Row, installed: Path, pytest_arguments: Sequence[str]) -> Job:
+    home = WORKSPACE / "rows" / row.name
+    shutil.rmtree(home, ignore_errors=True)
+    (home / "results").mkdir(parents=True)
+    tools = Path(sysconfig.get_path("purelib"))
+    if not row.whole_suite:
+        tools = packages.test_tools(row.target)
+    # The installed wheel comes before the source's own pyops folder.
+    search_path = (installed, tools, SOURCE)
+    markers = "not gpu" if row.whole_suite else "not gpu and not host"
+    return Job(
+        python=_environment(home / "venv", row, search_path),
+        arguments=(
+            *("-m", "tools.matrix.inside", "-q", "-p", "no:cacheprovider", "--durations=10"),
+            *("-m", markers, f"--basetemp={home / 'tmp'}", str(SOURCE / "tests")),
+            *pytest_arguments,
+        ),
+        env={
+            "PYOPS_TEST_BACKENDS": ",".join(row.backends),
+            "PYOPS_TEST_SCALE": str(EMULATED_SCALE if row.emulator else 1),
+            "PYOPS_CHECK_POINTS": "8" if row.emulator else "200",
+            # Empty counts as unset. Without bytecode, an emulated `import numpy` takes 10 s.
+            "PYTHONDONTWRITEBYTECODE": "",
+            "PYTHONPATH": "",
+            "PYOPS_CPU_CAPABILITY": "",
+        },
+        folders=(home / "venv", *search_path),
+        results=home / "results",
+    )
+
+
+def _environment(folder: Path, row: Row, search_path: Sequence[Path]) -> Path:
+    """A virtual environment, so that the tests' child processes get the same CPU and packages."""
+    site = folder / f"lib/python{python_version(row.target)}/site-packages"
+    site.mkdir(parents=True)
+    (site / "row.pth").write_text("".join(f"{path}\n" for path in search_path))
+    base = Path(sys.executable).resolve()
+    home = base.parent if row.target.is_host else sysroot(row.target) / "usr/bin"
+    (folder / "pyvenv.cfg").write_text(f"home = {home}\ninclude-system-site-packages = false\n")
+    python = folder / "bin/python"
+    python.parent.mkdir()
+    if row.emulator == "qemu":
+        write_interpreter(python, row.target, row.cpu)
+    else:
+        python.symlink_to(base)
+    return python
+
+
+def _execute(job: Job) -> None:
+    with (job.results / "log").open("w") as log:
+        subprocess.run(
+            [job.python, *job.arguments],
+            env={**os.environ, **job.env},
+            cwd=job.results,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=subprocess.STDOUT,
+            timeout=TIME_LIMIT,
+        )
+
+
+def _collect(result: Result, folder: Path, installed: Path) -> None:
+    if (folder / "findings.json").exists():
+        findings = json.loads((folder / "findings.json").read_text())
+        result.backends, result.counts = findings["backends"], findings["counts"]
+        result.problems += judge(result.row, findings, installed)
+        for path in sorted(folder.glob("*.pickle")):
+            result.outputs[path.stem] = pickle.loads(path.read_bytes())
+    else:
+        result.problems.append("it stopped before the end")
+    if result.problems:
+        log = (folder / "log").read_text(errors="replace").splitlines()
+        result.problems.append("\n".join(["the end of its output:", *log[-100:]]))
+
+
+def judge(row: Row, findings: Mapping[str, Any], installed: Path) -> list[str]:
+    """Why the row fails, if it does."""
+    counts, detected, expected = findings["counts"], findings["detected"], row.backends[0]
+    idle = sorted(set(row.backends) - set(findings["backends"]))
+    faults = (
+        (not Path(findings["package"]).is_relative_to(installed), "it did not import the wheel"),
+        (detected != expected, f"detection chose {detected}, not {expected}"),
+        (idle, f"no test ran on {', '.join(idle)}"),
+        (findings["pytest_status"], f"pytest exited with status {findings['pytest_status']}"),
+        (counts.get("skipped"), "tests were skipped"),
+        (findings["check_status"], "the self-check failed"),
+    )
+    return [message for fault, message in faults if fault]

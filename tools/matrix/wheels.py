@@ -1,0 +1,90 @@
+"""Builds a wheel for a CPU family, incrementally, and installs it. Rows share the result."""
+
+import re
+import shutil
+from functools import cache
+from pathlib import Path
+
+from . import packages
+from .rows import Sleef
+from .sysroot import PPC64LE, Target, python_version, sysroot
+from .system import CACHE, MatrixError, fingerprint, install_packages, locked, run
+from .workspace import SOURCE, WORKSPACE
+
+
+def installed(target: Target, sleef: Sleef) -> Path:
+    """The folder that the wheel is installed in. It is built once in each run."""
+    with locked(f"wheel-{target.machine}-{sleef}"):
+        outcome = _attempt(target, sleef)
+    if isinstance(outcome, MatrixError):
+        raise outcome
+    return outcome
+
+
+@cache
+def _attempt(target: Target, sleef: Sleef) -> Path | MatrixError:
+    home = WORKSPACE / "wheels" / f"{target.machine}-{sleef}"
+    try:
+        wheel = _build(target, sleef, home)
+        shutil.rmtree(home / "site", ignore_errors=True)
+        packages.install(home / "site", target, "--no-deps", wheel)
+        if target is PPC64LE:
+            _refuse_altivec_arithmetic(home / "site")
+    except MatrixError as error:
+        return error
+    return home / "site"
+
+
+def _build(target: Target, sleef: Sleef, home: Path) -> Path:
+    target.install_compiler()
+    install_packages("ccache", "cmake", "ninja-build")
+    tools = packages.build_tools()
+    env = {"CCACHE_DIR": str(CACHE / "ccache")}
+    settings: dict[str, object] = {
+        "PYOPS_CUDA": "OFF",
+        "PYOPS_WERROR": "ON",
+        "PYOPS_BUILD_TESTS": "ON",
+        "PYOPS_SLEEF_ROOT": packages.sleef_prefix(target, sleef) or "",
+        "CMAKE_C_COMPILER_LAUNCHER": "ccache",
+        "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
+    }
+    if not target.is_host:
+        env |= {"_PYTHON_HOST_PLATFORM": f"linux-{target.machine}"}
+        settings |= _cross_settings(target)
+
+    # CMake would remember an old setting or compiler, so each combination has its own folder.
+    compiler = run(target.tool("g++"), "--version")
+    build = home / f"build-{fingerprint(settings, tools, compiler)}"
+    for stale in {*home.glob("build-*"), home / "dist"} - {build}:
+        shutil.rmtree(stale, ignore_errors=True)
+    print(f"building the {target.machine} wheel, with SLEEF from {sleef}", flush=True)
+    run(
+        *(tools / "bin/python", "-m", "pip", "wheel", "--no-deps", "--no-build-isolation"),
+        *("--wheel-dir", home / "dist", f"--config-settings=build-dir={build}"),
+        *(f"--config-settings=cmake.define.{name}={value}" for name, value in settings.items()),
+        SOURCE,
+        env=env,
+    )
+    return next((home / "dist").glob("*.whl"))
+
+
+def _cross_settings(target: Target) -> dict[str, object]:
+    """Without the target's own headers, the build would take the host's and say nothing."""
+    headers = sysroot(target) / "usr/include"
+    return {
+        "CMAKE_SYSTEM_NAME": "Linux",
+        "CMAKE_SYSTEM_PROCESSOR": target.machine,
+        "CMAKE_C_COMPILER": target.tool("gcc"),
+        "CMAKE_CXX_COMPILER": target.tool("g++"),
+        "CMAKE_C_FLAGS": f"-idirafter {headers}",  # Debian's pyconfig.h includes one from there.
+        "Python_INCLUDE_DIR": headers / f"python{python_version(target)}",
+        "Python_NumPy_INCLUDE_DIR": packages.test_tools(target) / "numpy/_core/include",
+    }
+
+
+def _refuse_altivec_arithmetic(site: Path) -> None:
+    """See Note [AltiVec flushes subnormals] in vsx.h. Tests would seldom meet the wrong lane."""
+    for library in (site / "pyops/lib").glob("*.so"):
+        listing = run(PPC64LE.tool("objdump"), "--disassemble", "--no-show-raw-insn", library)
+        if found := set(re.findall(r"\tv(?:add|sub|madd|nmsub|min|max|cmp..)fp\b", listing)):
+            raise MatrixError(f"{library} holds{''.join(found)}, which flushes subnormals")
