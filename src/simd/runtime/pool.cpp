@@ -7,6 +7,7 @@
 
 #include "runtime/fp_flags.h"
 #include "runtime/pool_results.h"
+#include "runtime/pool_shortcuts.h"
 #include "runtime/threads.h"
 
 namespace pyops {
@@ -86,7 +87,6 @@ void choose_sums(Task& task, Output& output) {
 }
 
 bool run(const Task& task, const Output& output) {
-  const DiscardFpFlags discard;  // lanes beyond a row hold anything
   std::atomic<bool> enough_memory{true};
   parallel_for(task.plan.tile_count, task.plan.tiles_worth_a_thread,
                [&](int64_t begin, int64_t end) {
@@ -125,6 +125,16 @@ using namespace pyops::pooling;
 int pyops_pool(const pyops_pool_geometry* geometry, const pyops_pool_operation* operation,
                const void* x, void* y, int64_t* indices) {
   if (geometry->batch == 0 || geometry->channels == 0) return 0;
+  const pyops::DiscardFpFlags discard;  // lanes beyond a row hold anything
+  try {
+    if (operation->type == PYOPS_POOL_FLOAT32 && !indices &&
+        take_shortcut(*geometry, *operation, static_cast<const float*>(x),
+                      static_cast<float*>(y))) {
+      return 0;
+    }
+  } catch (const std::bad_alloc&) {
+    return -1;
+  }
   Task task = {};
   task.input = static_cast<const char*>(x);
   task.input_bytes = 1 << kTypes[operation->type].log2_bytes;

@@ -9,7 +9,6 @@ namespace pyops::pooling {
 namespace {
 
 constexpr int64_t kPiece = 32 * kPartials;  // no partial sum is a chain of more than 32
-constexpr int64_t kLeastDoublingTaps = 7;
 constexpr int64_t kMostFlatChannels = 31;
 constexpr double kInputPerScratch = 16;  // bounds a tile whose scratch is tiny, to leave several
 constexpr double kBytesWorthAThread = 256 << 10;

@@ -10,6 +10,8 @@
 
 namespace pyops::pooling {
 
+constexpr int64_t kLeastDoublingTaps = 7;
+
 enum class Method {
   kShort,     // each window from its own taps, of which there are at most kPartials
   kLong,      // the same for more taps, through partial results

@@ -35,7 +35,7 @@ unsigned terms(const Constants& constants, Term term, const Lines& lines) {
   const auto present = [&](V x) {
     const auto missing = (x != x) & omitted;
     nans = nans | missing;
-    return select(missing, V(T(-0.0)), x);
+    return select(missing, V(0), x);
   };
   if (term == Term::kValue) {
     in_place<T>(lines, present);
@@ -58,6 +58,7 @@ void root(const Constants& constants, const Lines& lines) {
 }
 
 // A true division, so that the mean of equal values is that value whenever their sum is exact.
+// Adding 0 turns -0 into +0: see Note [Order of a sum].
 template <class T, class S>
 void divide(const Lines& given, const Divisors& divisors) {
   constexpr bool kThroughFloat = kIsShortFloat<S> && sizeof(T) == 8;
@@ -71,10 +72,12 @@ void divide(const Lines& given, const Divisors& divisors) {
     if constexpr (kThroughFloat) {  // norms, which have no divisor
       store_line<V>(target, lines.width, [&](int64_t i) { return narrow(V::load(sums + i)); });
     } else if (columns) {
-      store_line<V>(target, lines.width,
-                    [&](int64_t i) { return V::load(sums + i) / (shared * V::load(columns + i)); });
+      store_line<V>(target, lines.width, [&](int64_t i) {
+        return (V::load(sums + i) + 0) / (shared * V::load(columns + i));
+      });
     } else {
-      store_line<V>(target, lines.width, [&](int64_t i) { return V::load(sums + i) / shared; });
+      store_line<V>(target, lines.width,
+                    [&](int64_t i) { return (V::load(sums + i) + 0) / shared; });
     }
   }
 }

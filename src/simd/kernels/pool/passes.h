@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/pool/lines.h"
+#include "vec/unzip.h"
 
 namespace pyops::PYOPS_BACKEND::pooling {
 
@@ -19,7 +20,7 @@ struct Plain {
   static PYOPS_INLINE V load(const T* p) { return V::load(p); }
   static PYOPS_INLINE void store(T* p, V x) { x.store(p); }
   static PYOPS_INLINE void store_lane(T* p, V x) { *p = x[0]; }
-  static PYOPS_INLINE V evens(V a, V b) { return deinterleave(Pair<V>(a, b)).lo; }
+  static PYOPS_INLINE V evens(V a, V b) { return settle(unzip(Pair<V>(a, b)).lo); }
   template <int kCount>
   static PYOPS_INLINE V rotate(V x) {
     return slide<kCount>(x, x);

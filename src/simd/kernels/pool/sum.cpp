@@ -12,7 +12,7 @@ struct Sum : Plain<T> {
   static constexpr int kUnrolledTaps = sizeof(T) == 4 ? 5 : 4;
 
   PYOPS_INLINE explicit Sum(const Constants&) {}
-  static PYOPS_INLINE V identity() { return V(T(-0.0)); }
+  static PYOPS_INLINE V identity() { return V(0); }
   static PYOPS_INLINE V combine(V a, V b) { return a + b; }
   static PYOPS_INLINE V from_input(V x) { return x; }
 };

@@ -18,7 +18,7 @@ constexpr int kMaxVectorBytes = 64;
 // Note [Order of a sum]
 // Up to kPartials taps are added from first to last. With more, tap j goes to the partial sum
 // j % kPartials, and the partials are added as a tree: i with i + 8, then i + 4, and so on. A
-// missing tap is -0, which changes nothing. So no vector width or layout shows in a result.
+// missing tap is a zero, and a sum that is zero ends as +0. So no vector width or layout shows.
 constexpr int kPartials = 16;
 constexpr int kPartialsWidth = 256;  // how many columns' partials are held at a time
 
@@ -94,7 +94,7 @@ struct Reducer {
 
 // What is summed in place of each loaded value.
 enum class Term {
-  kValue,      // itself, with -0 for an omitted NaN
+  kValue,      // itself, with 0 for an omitted NaN
   kPresence,   // 0 for a NaN, otherwise 1
   kMagnitude,  // |x|, with 0 for an omitted NaN
   kPower,      // kMagnitude to the power p
