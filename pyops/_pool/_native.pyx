@@ -1,4 +1,9 @@
-"""The CPU pooling kernels. Callers pass dense, aligned arrays of the right sizes."""
+"""The CPU pooling kernels, and what must be quick around them.
+
+Callers pass dense, aligned arrays of the right sizes.
+"""
+
+import functools
 
 cimport numpy as np
 from libc.stdint cimport int64_t
@@ -24,6 +29,39 @@ cdef extern from "pyops/pool.h" nogil:
         const pyops_pool_geometry*, const pyops_pool_operation*, const void*, void*, int64_t*
     )
     int64_t pyops_unpool(const void*, const int64_t*, int64_t, void*, int64_t, int)
+
+
+cdef bint holds_only_ints(tuple items, int depth):
+    for item in items:
+        if type(item) is not int:
+            if not (depth and type(item) is tuple and holds_only_ints(item, depth - 1)):
+                return False
+    return True
+
+
+def remembered(function):
+    """`function`, cached for arguments whose types the cache can tell apart.
+
+    It can at the top level only: inside a tuple, 2.0 and True would pass for 2 and 1.
+    """
+    cached = functools.lru_cache(256, typed=True)(function)
+
+    @functools.wraps(function)
+    def call(*arguments):
+        for argument in arguments:
+            if type(argument) is tuple:
+                if not holds_only_ints(argument, 1):
+                    return function(*arguments)
+            elif not (argument is None or isinstance(argument, (int, str, float))):
+                return function(*arguments)
+        return cached(*arguments)
+
+    return call
+
+
+def is_dense(np.ndarray array not None):
+    """Whether the array is C-ordered, aligned and in native byte order."""
+    return np.PyArray_ISCARRAY_RO(array)
 
 
 def pool(bytes packed, int type_code, operation, np.ndarray x, np.ndarray y, np.ndarray indices):

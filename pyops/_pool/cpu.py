@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,12 @@ import numpy as np
 from pyops import _arrays
 from pyops._arrays import Array
 from pyops._pool import _native
+from pyops._pool._native import is_dense
 from pyops._pool.geometry import Geometry, Shape
 from pyops._pool.operation import Operation, type_code
 
 _INT64 = np.dtype(np.int64)
+_SURELY_FITS = 2**20  # elements: a result this small skips the check of its size
 _SLAB_BYTES = 2**22  # how much of a strided input is made dense at a time, unless a plane is more
 
 
@@ -24,27 +26,26 @@ def pool(
     """The values and, if the operation asks for them, their indices."""
     code, dtype = _types(x.dtype, operation)
     target = None if out is None else _arrays.out_view(out, geometry.shape, dtype, x=x)
-    shape, order = geometry.shape, None
-    if not x.flags.c_contiguous and geometry.channels == 1 and geometry.leading >= 2:
-        order = _channels_last_order(x, geometry.leading - 1)
-    if order is not None:
-        x, geometry = x.transpose(order), geometry.interleaved
-        shape = tuple([shape[axis] for axis in order])
-        target = None if target is None else target.transpose(order)
+    shape, dense, back = geometry.shape, is_dense(x), None
+    if not dense and geometry.channels == 1 and geometry.leading >= 2:
+        order, inverse, reordered = _channels_last(shape, geometry.leading - 1)
+        moved = x.transpose(order)
+        if is_dense(moved):
+            x, geometry, shape, dense, back = moved, geometry.interleaved, reordered, True, inverse
+            target = None if target is None else target.transpose(order)
 
-    values = target if target is not None and _is_dense(target) else _arrays.empty(shape, dtype)
-    indices = _arrays.empty(shape, _INT64) if operation.return_indices else None
-    if values.size:
-        if _is_dense(x):
-            _native.pool(geometry.packed, code, operation, x, values, indices)
-        else:
-            _pool_slabs(x, geometry, code, operation, values, indices)
+    empty: Callable[..., Array] = np.empty if geometry.size < _SURELY_FITS else _arrays.empty
+    values = target if target is not None and is_dense(target) else empty(shape, dtype)
+    indices = empty(shape, _INT64) if operation.return_indices else None
+    if dense:
+        _native.pool(geometry.packed, code, operation, x, values, indices)
+    elif geometry.size:
+        _pool_slabs(x, geometry, code, operation, values, indices)
     if target is not None and values is not target:
         _arrays.store(target, values)
 
-    if order is None:
+    if back is None:
         return values, indices
-    back = _inverse(order)
     return values.transpose(back), None if indices is None else indices.transpose(back)
 
 
@@ -53,27 +54,19 @@ def _types(dtype: np.dtype[Any], operation: Operation) -> tuple[int, np.dtype[An
     """The code of the input's type, and the result's dtype."""
     name = _arrays.type_name(dtype)
     code, result = type_code(name), operation.result_type(name)
-    return code, _native_order(dtype) if result == name else np.dtype(result)
+    return code, native_order(dtype) if result == name else np.dtype(result)
 
 
-def _native_order(dtype: np.dtype[Any]) -> np.dtype[Any]:
+def native_order(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return dtype if dtype.isnative else dtype.newbyteorder("=")
 
 
-def _is_dense(array: Array) -> bool:
-    flags = array.flags
-    return flags.c_contiguous and flags.aligned and array.dtype.isnative
-
-
-def _channels_last_order(x: Array, channel_axis: int) -> Shape | None:
-    """The axes of `x` with `channel_axis` last, if its memory is dense in that order."""
-    order = (*range(channel_axis), *range(channel_axis + 1, x.ndim), channel_axis)
-    return order if _is_dense(x.transpose(order)) else None
-
-
-@functools.cache
-def _inverse(order: Shape) -> Shape:
-    return tuple(map(order.index, range(len(order))))
+@functools.lru_cache(maxsize=256)
+def _channels_last(shape: Shape, channel_axis: int) -> tuple[Shape, Shape, Shape]:
+    """The order of axes that puts `channel_axis` last, its inverse, and `shape` in that order."""
+    order = (*range(channel_axis), *range(channel_axis + 1, len(shape)), channel_axis)
+    inverse = tuple(map(order.index, range(len(order))))
+    return order, inverse, tuple(shape[axis] for axis in order)
 
 
 def _pool_slabs(
@@ -89,7 +82,7 @@ def _pool_slabs(
     done = 0
     for where in _slabs(x.shape[: geometry.leading], _SLAB_BYTES // (plane * x.itemsize)):
         slab = x[where]
-        dense = _arrays.empty(slab.shape, _native_order(x.dtype))
+        dense = _arrays.empty(slab.shape, native_order(x.dtype))
         _arrays.store(dense, slab)
         part = dataclasses.replace(geometry, batch=dense.size // plane)
         found = None if indices is None else indices[where]

@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex
 
 from pyops import _arrays
-from pyops._arguments import flag
 from pyops._pool import cpu, geometry
 from pyops._pool.geometry import Geometry
-from pyops._pool.operation import Kind, Operation, exponent, omits_nan, type_code
+from pyops._pool.operation import Kind, Operation, checked, type_code
 
 Sizes = SupportsIndex | Sequence[SupportsIndex]
 Padding = str | SupportsIndex | Sequence[Sizes]
@@ -67,7 +66,7 @@ def max_pool(
     >>> max_pool([[1, 9, 2], [3, 4, 5]], (2, 2), stride=1, return_indices=True)
     (array([[9, 9]]), array([[1, 1]]))
     """
-    operation = Operation(Kind.MAX, omits_nan(nan_policy), flag(return_indices, "return_indices"))
+    operation = checked(Kind.MAX, nan_policy, return_indices)
     window = kernel, stride, padding, dilation, ceil_mode, channels_last
     return _pool(x, operation, out, geometry.sliding, window)
 
@@ -92,7 +91,7 @@ def min_pool(
     >>> min_pool([3, 1, 4, 1, 5, 9], 2)
     array([1, 1, 5])
     """
-    operation = Operation(Kind.MIN, omits_nan(nan_policy), flag(return_indices, "return_indices"))
+    operation = checked(Kind.MIN, nan_policy, return_indices)
     window = kernel, stride, padding, dilation, ceil_mode, channels_last
     return _pool(x, operation, out, geometry.sliding, window)
 
@@ -126,8 +125,7 @@ def avg_pool(
     >>> avg_pool([3, 6, 9, 12], 3, stride=2, padding=1, count_include_pad=True)
     array([3., 9.])
     """
-    counted = flag(count_include_pad, "count_include_pad")
-    operation = Operation(Kind.MEAN, omits_nan(nan_policy), False, counted)
+    operation = checked(Kind.MEAN, nan_policy, False, count_include_pad)
     window = kernel, stride, padding, dilation, ceil_mode, channels_last
     return _pool(x, operation, out, geometry.sliding, window)
 
@@ -159,7 +157,7 @@ def lp_pool(
     >>> lp_pool([3, -4, 5, 12], 2)
     array([ 5., 13.])
     """
-    operation = Operation(Kind.LP, omits_nan(nan_policy), p=exponent(p))
+    operation = checked(Kind.LP, nan_policy, False, False, p)
     window = kernel, stride, padding, dilation, ceil_mode, channels_last
     return _pool(x, operation, out, geometry.sliding, window)
 
@@ -186,7 +184,7 @@ def adaptive_max_pool(
     >>> adaptive_max_pool([3, 1, 4, 1, 5], 2)
     array([4, 5])
     """
-    operation = Operation(Kind.MAX, omits_nan(nan_policy), flag(return_indices, "return_indices"))
+    operation = checked(Kind.MAX, nan_policy, return_indices)
     return _pool(x, operation, out, geometry.adaptive, (output_size, channels_last))
 
 
@@ -205,7 +203,7 @@ def adaptive_avg_pool(
     >>> adaptive_avg_pool([1, 2, 3, 4, 5], 2)
     array([2., 4.])
     """
-    operation = Operation(Kind.MEAN, omits_nan(nan_policy))
+    operation = checked(Kind.MEAN, nan_policy)
     return _pool(x, operation, out, geometry.adaptive, (output_size, channels_last))
 
 
@@ -221,7 +219,7 @@ def global_max_pool(
     >>> global_max_pool([[[3, 1, 4], [1, 5, 9]]]).tolist()
     [[[4], [9]]]
     """
-    operation = Operation(Kind.MAX, omits_nan(nan_policy))
+    operation = checked(Kind.MAX, nan_policy)
     return _pool(x, operation, out, geometry.whole, (channels_last,))
 
 
@@ -235,7 +233,7 @@ def global_avg_pool(
     >>> global_avg_pool([[[1, 2, 3], [1, 5, 9]]]).tolist()
     [[[2.0], [5.0]]]
     """
-    operation = Operation(Kind.MEAN, omits_nan(nan_policy))
+    operation = checked(Kind.MEAN, nan_policy)
     return _pool(x, operation, out, geometry.whole, (channels_last,))
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pyops._arguments import flag, integer, setting, shown
+from pyops._pool._native import remembered
 
 MAX_AXES = 3
 MAX_EXTENT = 2**60  # leaves kernels room to add a few sizes in 64 bits
@@ -54,11 +55,15 @@ class Geometry:
     planar_indices: bool = False
 
     @functools.cached_property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @functools.cached_property
     def packed(self) -> bytes:
         """The `pyops_pool_geometry` of pool_geometry.h."""
         axes = (Axis(1, 1, 1),) * (MAX_AXES - len(self.axes)) + self.axes
         fields = [self.batch, self.channels, self.planar_indices]
-        fields += [number for axis in axes for number in dataclasses.astuple(axis)]
+        fields += [number for axis in axes for number in vars(axis).values()]
         return struct.pack(f"{len(fields)}q", *fields)
 
     @functools.cached_property
@@ -75,6 +80,7 @@ class Geometry:
         )
 
 
+@remembered
 def sliding(
     shape: Shape,
     kernel: Any,
@@ -101,6 +107,7 @@ def sliding(
     )
 
 
+@remembered
 def adaptive(shape: Shape, output_size: Any, channels_last: Any) -> Geometry:
     """The geometry of adaptive pooling. An output size of None keeps that axis."""
     last = flag(channels_last, "channels_last")
@@ -111,14 +118,23 @@ def adaptive(shape: Shape, output_size: Any, channels_last: Any) -> Geometry:
     return _adaptive(shape, tuple(counts), last)
 
 
+@remembered
 def whole(shape: Shape, channels_last: Any) -> Geometry:
     """The geometry of global pooling: one window, along one flattened axis."""
-    return _whole(shape, flag(channels_last, "channels_last"))
+    last = flag(channels_last, "channels_last")
+    if len(shape) < 3:
+        layout = "(N, ..., C)" if last else "(N, C, ...)"
+        raise ValueError(f"x must have 3 or more axes, as {layout}, but its shape is {shape}")
+    leading, sizes = _pooled_sizes(shape, len(shape) - 2, last)
+    size = math.prod(sizes)
+    return _assemble(shape, leading, (Axis(size, 1, size, size),), (1,) * len(sizes), last)
 
 
 def items_of(value: Any) -> Any:
     """A tuple, list or array as something with a length; None for anything else."""
-    if isinstance(value, tuple | list | range) or (isinstance(value, np.ndarray) and value.ndim):
+    if isinstance(value, range):
+        return value[:100]  # too many for any argument, and few enough for len()
+    if isinstance(value, tuple | list) or (isinstance(value, np.ndarray) and value.ndim):
         return value
     return None
 
@@ -181,7 +197,7 @@ def _pad_pair(value: Any) -> tuple[int, int]:
     return integer(pair[0], "padding", 0, MAX_EXTENT), integer(pair[1], "padding", 0, MAX_EXTENT)
 
 
-# Only checked ints reach the caches below: 2.0 and True would hash as 2 and 1 do.
+# This cache and the next serve lists and NumPy integers, which `remembered` passes over.
 @functools.lru_cache(maxsize=256)
 def _sliding(
     shape: Shape,
@@ -275,16 +291,6 @@ def _adaptive(shape: Shape, counts: tuple[int | None, ...], channels_last: bool)
             raise ValueError(f"output_size {windows} times the length {size} is more than 2**60")
         axes.append(Axis(size, windows, 0) if uneven else Axis(size, windows, length, length))
     return _assemble(shape, leading, tuple(axes), tuple(a.windows for a in axes), channels_last)
-
-
-@functools.lru_cache(maxsize=256)
-def _whole(shape: Shape, channels_last: bool) -> Geometry:
-    if len(shape) < 3:
-        layout = "(N, ..., C)" if channels_last else "(N, C, ...)"
-        raise ValueError(f"x must have 3 or more axes, as {layout}, but its shape is {shape}")
-    leading, sizes = _pooled_sizes(shape, len(shape) - 2, channels_last)
-    size = math.prod(sizes)
-    return _assemble(shape, leading, (Axis(size, 1, size, size),), (1,) * len(sizes), channels_last)
 
 
 def _pooled_sizes(shape: Shape, rank: int, channels_last: bool) -> tuple[int, Shape]:

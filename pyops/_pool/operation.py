@@ -5,7 +5,8 @@ import math
 import numbers
 from typing import Any, NamedTuple
 
-from pyops._arguments import setting, shown
+from pyops._arguments import flag, setting, shown
+from pyops._pool._native import remembered
 
 # In the order of pyops_pool_type, in pool_geometry.h.
 TYPES = (
@@ -46,12 +47,25 @@ def type_code(name: str, argument: str = "x") -> int:
         ) from None
 
 
-def omits_nan(nan_policy: Any) -> bool:
-    return setting(nan_policy, "nan_policy", ("propagate", "omit")) == "omit"
+@remembered
+def checked(
+    kind: Kind,
+    nan_policy: Any,
+    return_indices: Any = False,
+    count_include_pad: Any = False,
+    p: Any = 1,
+) -> Operation:
+    """The operation that the caller's arguments ask for."""
+    return Operation(
+        kind,
+        setting(nan_policy, "nan_policy", ("propagate", "omit")) == "omit",
+        flag(return_indices, "return_indices"),
+        flag(count_include_pad, "count_include_pad"),
+        _exponent(p),
+    )
 
 
-def exponent(p: Any) -> float:
-    """The `p` of `lp_pool`."""
+def _exponent(p: Any) -> float:
     if isinstance(p, bool) or not isinstance(p, numbers.Real):
         raise TypeError(f"p must be a real number, not {shown(p)}")
     try:

@@ -11,6 +11,7 @@ from pyops._arguments import integer, shown
 from pyops._gather.geometry import Request
 from pyops._gather.indices import check_index_type, index_array
 from pyops._pool import _native
+from pyops._pool.cpu import native_order
 from pyops._pool.geometry import Shape, items_of
 from pyops._pool.operation import type_code
 
@@ -50,7 +51,7 @@ def max_unpool(values: Any, indices: Any, shape: SupportsIndex | Sequence[Suppor
     places = index_array(indices, _FLAT_LOOKUP, (size,))
     names = _arrays.type_name(source.dtype), _arrays.type_name(places.dtype)
     check(source.shape, names[0], places.shape, names[1])
-    dtype = source.dtype if source.dtype.isnative else source.dtype.newbyteorder("=")
+    dtype = native_order(source.dtype)
     result = _arrays.empty(sizes, dtype)
     # A uint64 index past 2**63 turns negative here, and so is still refused.
     bad = _native.unpool(

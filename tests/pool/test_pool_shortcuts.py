@@ -44,7 +44,9 @@ def test_sweeps_agree_with_the_plain_loop_and_the_general_kernels(backend):
         x = rng.standard_normal(shape, np.float32)
         function = po.max_pool if rng.random() < 0.5 else po.min_pool
         name, counted = function.__name__, options | {"count_include_pad": rng.random() < 0.5}
-        check(Case(name, x, kernel, options), expected=reference_by_axes(name, x, kernel, **options))
+        check(
+            Case(name, x, kernel, options), expected=reference_by_axes(name, x, kernel, **options)
+        )
         # A mean that omits NaN takes no shortcut.
         general = po.avg_pool(x, kernel, nan_policy="omit", **counted)
         np.testing.assert_array_equal(po.avg_pool(x, kernel, **counted), general)
