@@ -7,6 +7,7 @@ import functools
 import math
 import os
 import sys
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,8 @@ def plain_tensor(x: Any, name: str) -> Any:
                 f"pass {name}.detach(), or call under torch.no_grad()"
             )
         x = x.detach()
+    if torch.autograd.forward_ad.unpack_dual(x).tangent is not None:
+        raise TypeError(f"{name} carries forward-mode gradients: pass {name}.detach()")
     if x.is_nested:
         raise TypeError(f"{name} is a nested tensor: pass each of {name}.unbind()")
     if x.layout is not torch.strided:
@@ -88,17 +91,19 @@ def view(x: Any, name: str) -> Array:
     """
     array = x if type(x) is np.ndarray else _convert(x, name)
     if array.dtype.hasobject:
+        if not array.ndim and not isinstance(x, np.ndarray):
+            raise TypeError(f"{name} must be an array or a list, not {shown(x)}")
         raise TypeError(f"{name} must have a fixed-size dtype, not {array.dtype}")
     return array
 
 
 def _convert(x: Any, name: str) -> Array:
+    if is_tensor(x) and not x.is_cuda:
+        return _view_tensor(plain_tensor(x, name), name)
     if on_gpu(x):
         raise ValueError(
             f"{name} is on a GPU, but this call runs on the CPU: put its arrays on one device"
         )
-    if is_tensor(x):
-        return _view_tensor(plain_tensor(x, name), name)
     _refuse_masked(x, name)
     if _is_foreign(x):
         return _view_dlpack(x, name)
@@ -106,6 +111,8 @@ def _convert(x: Any, name: str) -> Array:
         array = np.asarray(x)
     except ValueError as error:
         raise ValueError(f"{name} is not a rectangular array: {error}") from None
+    except RuntimeError as error:  # a list of tensors that need gradients, say
+        raise TypeError(f"{name} cannot be read as an array: {error}") from None
     if array.ndim > 1 and isinstance(x, list | tuple):
         for row in x:  # NumPy silently drops the masks of arrays in a list
             _refuse_masked(row, name)
@@ -127,21 +134,33 @@ def _is_foreign(x: object) -> bool:
 def _view_tensor(x: Any, name: str) -> Array:
     if not x.is_cpu:
         raise TypeError(f"{name} is on the device {x.device}: pyops runs on the CPU and on CUDA")
-    opaque = _opaque_for_tensor(x.dtype)
+    dtype = _dtype_for_tensor(x.dtype)
+    if not x.numel():
+        return np.empty(x.shape, dtype)
     try:
-        if opaque is None:
-            return np.asarray(x.numpy())
-        bits = getattr(sys.modules["torch"], opaque[0].name)
-        return np.asarray(x.view(bits).numpy()).view(opaque)
-    except RuntimeError as error:  # a subclass or a traced tensor, with no memory of its own
-        raise TypeError(f"{name} cannot be read as an array: {error}") from None
+        storage = x.untyped_storage()
+        has_memory = storage.device.type == "cpu" and storage.data_ptr() != 0
+    except RuntimeError:
+        has_memory = False
+    if not has_memory:
+        raise TypeError(f"{name} is a traced or wrapped tensor, with no memory of its own to read")
+    # Tensor.numpy() lacks bfloat16, and would leave the caller's tensor unable to resize for good.
+    interface = {
+        "version": 3,
+        "data": (x.data_ptr(), False),
+        "shape": tuple(x.shape),
+        "strides": tuple([stride * dtype.itemsize for stride in x.stride()]),
+        "typestr": dtype.str,
+    }
+    array = np.asarray(SimpleNamespace(__array_interface__=interface, owner=storage))
+    return array.view(dtype) if dtype.names else array
 
 
 @functools.cache
-def _opaque_for_tensor(dtype: Any) -> np.dtype[Any] | None:
+def _dtype_for_tensor(dtype: Any) -> np.dtype[Any]:
     name = str(dtype).removeprefix("torch.")
     native = isinstance(getattr(np, name, None), type)
-    return None if native else opaque_dtype(name, dtype.itemsize)
+    return np.dtype(name) if native else opaque_dtype(name, dtype.itemsize)
 
 
 def _view_dlpack(x: Any, name: str) -> Array:

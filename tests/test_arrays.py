@@ -209,10 +209,16 @@ def test_a_lazy_sign_or_conjugate_is_honoured(torch):
 
 
 @pytest.mark.host
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
 def test_gradients_are_never_dropped_silently(torch):
     weight = torch.nn.Parameter(torch.from_numpy(X))
     with pytest.raises(TypeError, match=r"x needs gradients.*x\.detach\(\)"):
         po.gather(weight, [3, 0])
+    with pytest.raises(TypeError, match="x cannot be read as an array"):
+        po.gather([weight], [0])
+    forward = torch.autograd.forward_ad
+    with forward.dual_level(), pytest.raises(TypeError, match="x carries forward-mode gradients"):
+        po.gather(forward.make_dual(torch.ones(1), torch.ones(1)), [0])
     with torch.no_grad():
         assert po.gather(weight, [3, 0]).tolist() == ROWS
 
@@ -221,6 +227,19 @@ def test_gradients_are_never_dropped_silently(torch):
     po.gather(X, [0, 1, 2, 3], out=saved)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+@pytest.mark.host
+def test_a_tensor_can_still_be_resized_afterwards(torch):
+    x, indices, out = torch.zeros(2), torch.tensor([1]), torch.zeros(1)
+    po.gather(x, indices, out=out)
+    assert [len(tensor.resize_(1000)) for tensor in (x, indices, out)] == [1000] * 3
+
+
+@pytest.mark.host
+def test_a_fill_value_does_not_saturate_in_pytorchs_small_floats(torch):
+    with pytest.raises(ValueError, match="does not fit float8_e4m3fn"):
+        po.gather(torch.zeros(1, dtype=torch.float8_e4m3fn), 1, mode="fill", fill_value=1e5)
 
 
 @pytest.mark.host
@@ -236,5 +255,11 @@ def test_tensors_that_are_not_plain_memory(torch):
         po.gather(torch.eye(2).to_sparse(), [0])
     with pytest.raises(TypeError, match="x is on the device meta"):
         po.gather(torch.empty(2, device="meta"), [0])
+    freed = torch.zeros(9)[1:]
+    freed.untyped_storage().resize_(0)
+    with pytest.raises(TypeError, match="no memory of its own"):
+        po.gather(freed, [0])
+    with pytest.raises(TypeError, match="no memory of its own"):
+        torch.vmap(lambda row: po.gather(row, [0]))(torch.zeros(2, 2))
     with pytest.raises(TypeError, match="indices must be integers, not bfloat16"):
         po.gather(X, torch.zeros(1, dtype=torch.bfloat16))

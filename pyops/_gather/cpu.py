@@ -95,7 +95,7 @@ def _check(indices: Array, shapes: Geometry, mode: str) -> None:
     if mode != "raise":
         if 0 in shapes.bounds:
             member = shapes.bounds.index(0)
-            raise shapes.index_error(int(indices.flat[member]), member)
+            raise shapes.index_error(indices.item(member), member)
         return
     walked, layout = _check_plan(shapes.bounds, indices.shape, indices.strides)
     row = _kernel.first_bad_row(layout, indices)

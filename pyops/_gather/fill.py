@@ -37,7 +37,10 @@ def _encode(value: Any, dtype: np.dtype[Any], name: str) -> bytes:
         return _bfloat16(float(_number(value, dtype)))
     if _arrays.is_opaque(dtype):
         torch = sys.modules["torch"]
-        tensor = torch.tensor([_number(value, dtype)], dtype=getattr(torch, name), device="cpu")
+        value, kind = _number(value, dtype), getattr(torch, name)
+        tensor = torch.tensor([value], dtype=kind, device="cpu")
+        if torch.finfo(kind).max < abs(value) and abs(tensor.item()) != abs(value):
+            raise ValueError
         return bytes(tensor.view(torch.uint8).tolist())
     # isbuiltin is 2 for types that another package defines, such as ml_dtypes' floats.
     numeric = dtype.kind in "biufc" or dtype.isbuiltin == 2
@@ -54,7 +57,9 @@ def _encode(value: Any, dtype: np.dtype[Any], name: str) -> bytes:
     elif numeric:
         kept = bool(np.isfinite(element)) == (value == value and abs(value) != math.inf)
     elif dtype.kind in "mM":
-        kept = np.isnat(element) or element == np.array(value, dtype.char + "8")
+        # Compared in the value's own unit too, since a finer one can wrap round.
+        exact = np.array(value, dtype.char + "8")
+        kept = np.isnat(exact) or (element == exact and element.astype(exact.dtype) == exact)
     else:
         kept = dtype.kind not in "SU" or len(value) <= dtype.itemsize // dtype.alignment
     if not kept:

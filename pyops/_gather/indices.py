@@ -31,8 +31,6 @@ def index_array(indices: Any, request: Request, x_shape: Ints) -> Array:
         return _from_python(indices, request, x_shape)
     if isinstance(indices, range) and not indices:
         return np.empty(0, np.int64)
-    if indices is None or isinstance(indices, slice):
-        raise TypeError(f"indices must be integers, not {shown(indices)}")
     array = _arrays.view(indices, "indices")
     check_index_type(_arrays.type_name(array.dtype))
     return array

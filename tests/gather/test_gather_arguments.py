@@ -87,6 +87,8 @@ def test_indices_that_are_not_integers(function, indices):
     [
         (po.gather, X, [[0], [0, 1]], {}, ValueError, "indices is not a rectangular"),
         (po.gather, [[0], [0, 1]], 0, {}, ValueError, "x is not a rectangular"),
+        (po.gather, None, 0, {}, TypeError, "x must be an array or a list, not None"),
+        (po.gather, X[:0], np.ones((1,) * 40, int), {"mode": "clip"}, IndexError, "index 1 "),
         (po.gather, 5, 0, {}, ValueError, "x must have at least one axis"),
         (po.gather, np.array([{}, {}]), 0, {}, TypeError, "x must have a fixed-size dtype"),
         (po.gather, np.array(["a"], "T"), 0, {}, TypeError, "x must have a fixed-size dtype"),
@@ -143,6 +145,7 @@ def test_an_absurd_result_is_refused_before_anything_is_read(count):
         ("S3", b"ab"),
         ("datetime64[s]", np.datetime64("NaT", "s")),
         ("datetime64[s]", "2020-01-02"),
+        ("timedelta64[s]", 3),
         ("i4,f4", (1, 2.5)),
     ],
 )
@@ -168,6 +171,7 @@ def test_the_default_fill_is_each_types_zero():
         ("float64", 10**400, ValueError),
         ("U2", "abc", ValueError),
         ("datetime64[D]", "2020-01-02T03", ValueError),
+        ("datetime64[ns]", "3000-01-01", ValueError),
         ("float32", np.zeros(2), ValueError),
         ("float32", 1j, TypeError),
         ("float32", "1", TypeError),
