@@ -1,0 +1,185 @@
+"""libpyops_cuda.so, loaded on first use. The declarations mirror src/cuda/pyops_cuda.h."""
+
+import ctypes
+import functools
+import os
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int32, c_int64, c_uint64, c_void_p
+from typing import Any
+
+from pyops import _runtime
+from pyops._arrays import MAX_RANK
+
+INTERFACE_VERSION = 1
+PATH = os.path.join(os.path.dirname(_runtime.__file__), "lib", "libpyops_cuda.so")
+
+OK, BAD_INDEX, CAPTURING, NEEDS_WORKSPACE, INVALID = 0, -1, -2, -3, -4
+LEGACY_STREAM = 1  # the default stream, as CUDA, DLPack and the array interface all can spell it
+
+# Of cudaError_t.
+_OUT_OF_MEMORY, _STUB_DRIVER, _OLD_DRIVER, _NO_DEVICE, _NO_KERNEL_IMAGE = 2, 34, 35, 100, 209
+
+
+class Queue(ctypes.Structure):
+    _fields_ = (("stream", c_void_p), ("device", c_int32))
+
+
+class System(ctypes.Structure):
+    _fields_ = (
+        ("runtime_version", c_int32),
+        ("driver_version", c_int32),
+        ("device_count", c_int32),
+    )
+
+
+class Array(ctypes.Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        ("item_bytes", c_int64),
+        ("rank", c_int64),
+        ("sizes", c_int64 * MAX_RANK),
+        ("strides", c_int64 * MAX_RANK),
+    )
+
+
+class Workspace(ctypes.Structure):
+    _fields_ = (("data", c_void_p), ("bytes", c_int64))
+
+
+class BadIndex(ctypes.Structure):
+    _fields_ = (("position", c_int64), ("value", c_uint64))
+
+
+class Pooling(ctypes.Structure):
+    _fields_ = (
+        ("p", c_double),
+        ("kind", c_int32),
+        ("type", c_int32),
+        ("omit_nan", c_int32),
+        ("count_include_pad", c_int32),
+    )
+
+
+_QUEUE, _ARRAY, _WORKSPACE = POINTER(Queue), POINTER(Array), POINTER(Workspace)
+_PACKED = c_char_p  # a structure that the geometry modules pack into bytes
+
+# The arguments of each function, less its prefix "pyops_cuda_".
+SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "interface_version": (),
+    "error_name": (c_int,),
+    "error_text": (c_int,),
+    "describe": (POINTER(System),),
+    "device_of": (c_void_p, POINTER(c_int)),
+    "allocate": (_QUEUE, c_int64, POINTER(c_void_p)),
+    "free": (_QUEUE, c_void_p),
+    "synchronize": (_QUEUE,),
+    "wait_for": (_QUEUE, c_void_p),
+    "transfer": (_QUEUE, c_void_p, c_void_p, c_int64),
+    "send": (_QUEUE, c_void_p, c_void_p, c_int64),
+    "copy": (_QUEUE, _ARRAY, _ARRAY),
+    "pool": (_QUEUE, _PACKED, POINTER(Pooling), c_void_p, c_void_p, c_void_p, _WORKSPACE),
+    "unpool": (_QUEUE, c_void_p, c_int, _ARRAY, c_int, c_void_p, c_int64, _WORKSPACE),
+    "gather": (_QUEUE, _PACKED, c_void_p, c_void_p, c_int, c_int, c_int, c_void_p, c_void_p),
+    "find_bad_index": (_QUEUE, _ARRAY, c_int, c_int, POINTER(c_int64), c_int, POINTER(BadIndex)),
+}
+
+
+class Library:
+    """The C functions, as attributes without their prefix."""
+
+    def __init__(self, path: str) -> None:
+        self._shared_object = ctypes.CDLL(path)
+        self.system = System()
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in SIGNATURES:
+            raise AttributeError(name)
+        function = getattr(self._shared_object, f"pyops_cuda_{name}")
+        function.argtypes = SIGNATURES[name]
+        function.restype = c_char_p if name.startswith("error_") else c_int
+        setattr(self, name, function)
+        return function
+
+    def explain(self, status: int) -> str:
+        return f"{self.error_text(status).decode()} ({self.error_name(status).decode()})"
+
+    def check(self, status: int) -> None:
+        """Raises the exception for any status but OK."""
+        if status == OK:
+            return
+        if status == _OUT_OF_MEMORY:
+            raise MemoryError("the GPU is out of memory")
+        if status == CAPTURING:
+            raise RuntimeError(
+                "this call must wait for the GPU, which CUDA graph capture forbids. Capture takes "
+                "pooling, and gathers with mode='clip', 'wrap' or 'fill', on one library's arrays"
+            )
+        if status == _NO_KERNEL_IMAGE:
+            raise RuntimeError(
+                "pyops was built for other GPUs than this one: install it again on this machine, "
+                "or with PYOPS_CUDA_ARCHITECTURES=all"
+            )
+        if status < 0:
+            raise RuntimeError(f"pyops' CUDA library refused its arguments, with status {status}")
+        raise RuntimeError(f"CUDA failed: {self.explain(status)}")
+
+
+def _release(version: int) -> str:
+    return f"{version // 1000}.{version % 1000 // 10}"
+
+
+@functools.cache
+def attempt() -> Library | str:
+    """The library, ready for use, or the reason why there is none."""
+    if not os.path.exists(PATH):
+        return (
+            "pyops was built without its CUDA library; install it again with nvcc on the PATH "
+            "and PYOPS_CUDA=ON"
+        )
+    try:
+        library = Library(PATH)
+        version = library.interface_version()
+    except (OSError, AttributeError) as error:
+        return f"pyops' CUDA library does not load: {error}"
+    if version != INTERFACE_VERSION:
+        return f"{PATH} is from another release of pyops; install pyops again"
+
+    system = library.system
+    status = library.describe(system)
+    # With no driver at all, the runtime's own message blames an old one.
+    if system.driver_version == 0 or status == _STUB_DRIVER:
+        return "no NVIDIA driver is installed"
+    if status == _OLD_DRIVER:
+        return (
+            f"the NVIDIA driver is too old: it runs CUDA {_release(system.driver_version)}, "
+            f"and pyops was built with CUDA {_release(system.runtime_version)}"
+        )
+    if status == _NO_DEVICE or (status == OK and system.device_count == 0):
+        return "the NVIDIA driver finds no GPU (CUDA_VISIBLE_DEVICES can hide them)"
+    return library if status == OK else f"CUDA does not start: {library.explain(status)}"
+
+
+def load() -> Library:
+    library = attempt()
+    if isinstance(library, str):
+        raise RuntimeError(f"CUDA is not available: {library}")
+    return library
+
+
+def is_available() -> bool:
+    """Whether pyops has its CUDA library, and finds a driver and a GPU for it.
+
+    When it does not, any call that needs the GPU raises a RuntimeError that says what is missing.
+    """
+    return isinstance(attempt(), Library)
+
+
+def summary() -> str:
+    """One line, for `show_config`."""
+    library = attempt()
+    if isinstance(library, str):
+        return f"not available: {library}"
+    system = library.system
+    return (
+        f"runtime {_release(system.runtime_version)}, driver for "
+        f"{_release(system.driver_version)}, {system.device_count} GPU(s)"
+    )

@@ -1,0 +1,185 @@
+// What every kernel shares: the launch, division by a constant, and wide loads and stores.
+#ifndef PYOPS_CUDA_COMMON_CUH_
+#define PYOPS_CUDA_COMMON_CUH_
+
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "pyops_cuda.h"
+
+// Returns from the caller unless a CUDA call, or a function of ours, succeeds.
+#define PYOPS_TRY(call)                                      \
+  do {                                                       \
+    if (const int status_ = (call); status_) return status_; \
+  } while (false)
+
+// Work below this size is indexed in 32 bits. The spare bit lets a counter step past its end.
+// The tests lower it, to reach the 64-bit kernels with small arrays.
+#ifndef PYOPS_CUDA_NARROW_LIMIT
+#define PYOPS_CUDA_NARROW_LIMIT (int64_t{1} << 30)
+#endif
+
+#define PYOPS_DEVICE __device__ __forceinline__
+
+namespace pyops::cuda {
+
+constexpr int kWarp = 32;
+constexpr int kBlock = 256;
+constexpr int kWidestAccess = 16;  // bytes
+
+inline bool is_narrow(int64_t size) { return size < PYOPS_CUDA_NARROW_LIMIT; }
+
+constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+// The largest power of two, up to the widest access, that divides all the values or-ed into `bits`.
+inline int common_width(int64_t bits) {
+  const auto capped = static_cast<uint64_t>(bits) | kWidestAccess;
+  return static_cast<int>(capped & (~capped + 1));
+}
+
+inline int64_t address(const void* pointer) { return reinterpret_cast<intptr_t>(pointer); }
+
+// Runs `body` with the queue's device current, and restores the caller's.
+template <class Body>
+int on_device(const pyops_cuda_queue* queue, Body body) {
+  int previous = 0;
+  PYOPS_TRY(cudaGetDevice(&previous));
+  if (previous == queue->device) return body();
+  PYOPS_TRY(cudaSetDevice(queue->device));
+  const int status = body();
+  const int restored = cudaSetDevice(previous);
+  return status ? status : restored;
+}
+
+inline cudaStream_t stream_of(const pyops_cuda_queue* queue) {
+  return static_cast<cudaStream_t>(queue->stream);
+}
+
+// For calls that must wait: waiting on a stream under graph capture would spoil the capture.
+inline int refuse_capture(const pyops_cuda_queue* queue) {
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  PYOPS_TRY(cudaStreamIsCapturing(stream_of(queue), &capture));
+  return capture == cudaStreamCaptureStatusNone ? PYOPS_CUDA_OK : PYOPS_CUDA_CAPTURING;
+}
+
+inline int require(pyops_cuda_workspace* workspace, int64_t bytes) {
+  if (workspace->bytes >= bytes) return PYOPS_CUDA_OK;
+  workspace->bytes = bytes;
+  return PYOPS_CUDA_NEEDS_WORKSPACE;
+}
+
+// Every kernel strides over its work by the grid's size, so the grid may be smaller than `blocks`.
+// Several waves of blocks even out the tail, and more would only pay for starting them.
+template <class Arguments>
+int launch(void (*kernel)(Arguments), const pyops_cuda_queue* queue, int64_t blocks,
+           Arguments arguments, int threads = kBlock) {
+  static_assert(sizeof(Arguments) <= 4096, "the most that every driver passes to a kernel");
+  constexpr int64_t kBlocksPerProcessor = 64;
+  int processors = 0;
+  PYOPS_TRY(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, queue->device));
+  const auto grid = static_cast<unsigned>(std::min(blocks, processors * kBlocksPerProcessor));
+  void* pointers[] = {&arguments};
+  return cudaLaunchKernel(kernel, dim3(grid), dim3(threads), pointers, 0, stream_of(queue));
+}
+
+// Divides a non-negative Index by a constant, with a multiplication and a shift: Granlund and
+// Montgomery's round-up method. The dividend's clear top bit keeps the sum from overflowing.
+template <class Index>
+struct Divider {
+  using Unsigned = std::make_unsigned_t<Index>;
+
+  Index value;
+  Unsigned multiplier;
+  int shift;
+
+  static Divider by(int64_t divisor) {
+    __extension__ using Double =
+        std::conditional_t<sizeof(Index) == 4, uint64_t, unsigned __int128>;
+    const auto d = static_cast<Double>(divisor);
+    int shift = 0;
+    while ((Double{1} << shift) < d) ++shift;
+    const Double multiplier = (((Double{1} << shift) - d) << (8 * sizeof(Index))) / d + 1;
+    return {static_cast<Index>(divisor), static_cast<Unsigned>(multiplier), shift};
+  }
+
+  PYOPS_DEVICE Index quotient(Index n) const {
+    const auto u = static_cast<Unsigned>(n);
+    if constexpr (sizeof(Index) == 4) {
+      return static_cast<Index>((__umulhi(u, multiplier) + u) >> shift);
+    } else {
+      return static_cast<Index>((__umul64hi(u, multiplier) + u) >> shift);
+    }
+  }
+
+  PYOPS_DEVICE Index remainder(Index n) const { return n - quotient(n) * value; }
+
+  // Takes the last digit off a mixed-radix number.
+  PYOPS_DEVICE Index pop(Index& n) const {
+    const Index rest = quotient(n);
+    const Index digit = n - rest * value;
+    n = rest;
+    return digit;
+  }
+};
+
+// The type that moves `Bytes` bytes in one instruction.
+template <int Bytes>
+using Word = std::conditional_t<
+    Bytes == 1, uint8_t,
+    std::conditional_t<
+        Bytes == 2, uint16_t,
+        std::conditional_t<Bytes == 4, uint32_t, std::conditional_t<Bytes == 8, uint2, uint4>>>>;
+
+// Calls `body` with a value of the Word of this size.
+template <class Body>
+int with_word(int bytes, Body body) {
+  switch (bytes) {
+    case 1:
+      return body(Word<1>{});
+    case 2:
+      return body(Word<2>{});
+    case 4:
+      return body(Word<4>{});
+    case 8:
+      return body(Word<8>{});
+    default:
+      return body(Word<16>{});
+  }
+}
+
+template <class To, class From>
+PYOPS_DEVICE To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(static_cast<void*>(&to), &from, sizeof(To));
+  return to;
+}
+
+// Adjacent values that move together.
+template <class T, int Lanes>
+struct Pack {
+  T lane[Lanes];
+
+  static constexpr int kBytes = sizeof(T) * Lanes;
+  static constexpr int kAccess = kBytes < kWidestAccess ? kBytes : kWidestAccess;
+
+  static PYOPS_DEVICE Pack load(const T* source) {
+    return bit_cast<Pack>(__ldg(reinterpret_cast<const Word<kBytes>*>(source)));
+  }
+
+  PYOPS_DEVICE void store(T* target) const {
+    const auto words = bit_cast<Pack<Word<kAccess>, kBytes / kAccess>>(*this);
+#pragma unroll
+    for (int i = 0; i < kBytes / kAccess; ++i) {
+      reinterpret_cast<Word<kAccess>*>(target)[i] = words.lane[i];
+    }
+  }
+};
+
+}  // namespace pyops::cuda
+
+#endif  // PYOPS_CUDA_COMMON_CUH_
