@@ -1,0 +1,152 @@
+"""Reductions along any axes, and softmax. docs/reductions.md has the rules that they share."""
+
+from collections.abc import Sequence
+from typing import Any, SupportsIndex
+
+from pyops._reduce.run import reduce
+
+Axis = SupportsIndex | Sequence[SupportsIndex] | None
+
+
+def max(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """The greatest element, as `numpy.max`. NaN wins, and +0 is above -0.
+
+    Parameters
+    ----------
+    x : array_like
+    axis : int, tuple of ints or None
+        The axes to reduce. None takes all of them.
+    keepdims : bool
+        Whether the reduced axes stay in the result, with size 1.
+
+    Examples
+    --------
+    >>> po.max([[1, 7], [5, 3]], axis=0)
+    array([5, 7])
+    """
+    return reduce("max", x, axis, keepdims)
+
+
+def min(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """The least element, as `numpy.min`. NaN wins, and -0 is below +0.
+
+    Examples
+    --------
+    >>> po.min([[1, 7], [5, 3]], axis=0)
+    array([1, 3])
+    """
+    return reduce("min", x, axis, keepdims)
+
+
+def minmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """`(min(x, axis), max(x, axis))`, from one pass over `x`.
+
+    Examples
+    --------
+    >>> po.minmax([2.0, -1.0, 5.0])
+    (np.float64(-1.0), np.float64(5.0))
+    """
+    return reduce("minmax", x, axis, keepdims)
+
+
+def argmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """The position of the first maximum, or of the first NaN, as `numpy.argmax`.
+
+    Over several axes, positions count in C order over just those.
+
+    Examples
+    --------
+    >>> po.argmax([[1, 7], [5, 7]], axis=0)
+    array([1, 0])
+    """
+    return reduce("argmax", x, axis, keepdims)
+
+
+def argmin(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """The position of the first minimum, or of the first NaN. See `argmax`."""
+    return reduce("argmin", x, axis, keepdims)
+
+
+def sum(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """The sum, as `numpy.sum`, but pairwise along every axis.
+
+    Integers are summed in 64 bits, and wrap. float16 and bfloat16 are summed in float32.
+
+    Parameters
+    ----------
+    x : array_like
+    axis : int, tuple of ints or None
+        The axes to reduce. None takes all of them.
+    keepdims : bool
+        Whether the reduced axes stay in the result, with size 1.
+
+    Examples
+    --------
+    >>> po.sum([[1, 7], [5, 3]], axis=1)
+    array([8, 8])
+    """
+    return reduce("sum", x, axis, keepdims)
+
+
+def mean(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """`sum` divided by the number of elements, as `numpy.mean`. Integers give float64."""
+    return reduce("mean", x, axis, keepdims)
+
+
+def nanmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """`max`, skipping NaN. A slice of NaN alone gives NaN and a RuntimeWarning."""
+    return reduce("nanmax", x, axis, keepdims)
+
+
+def nanmin(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """`min`, skipping NaN. A slice of NaN alone gives NaN and a RuntimeWarning."""
+    return reduce("nanmin", x, axis, keepdims)
+
+
+def nanargmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """`argmax`, skipping NaN: it never points at one. A slice of NaN alone is a ValueError."""
+    return reduce("nanargmax", x, axis, keepdims)
+
+
+def nanargmin(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """`argmin`, skipping NaN: it never points at one. A slice of NaN alone is a ValueError."""
+    return reduce("nanargmin", x, axis, keepdims)
+
+
+def nansum(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """`sum`, with NaN taken as zero."""
+    return reduce("nansum", x, axis, keepdims)
+
+
+def nanmean(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """`mean`, skipping NaN. A slice of NaN alone gives NaN and a RuntimeWarning."""
+    return reduce("nanmean", x, axis, keepdims)
+
+
+def logsumexp(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """`log(sum(exp(x)))`, without overflow. An empty slice, or one of -inf alone, gives -inf.
+
+    Examples
+    --------
+    >>> po.logsumexp([1000.0, 0.0])
+    np.float64(1000.0)
+    """
+    return reduce("logsumexp", x, axis, keepdims)
+
+
+def softmax(x: Any, axis: Axis = -1) -> Any:
+    """`exp(x) / sum(exp(x))` along `axis`, without overflow.
+
+    An element of -inf gets 0. A slice that holds NaN or +inf, or -inf alone, gives NaN.
+
+    Examples
+    --------
+    >>> po.softmax([1000.0, 1000.0, -np.inf])
+    array([0.5, 0.5, 0. ])
+    """
+    return reduce("softmax", x, axis, False)
+
+
+def log_softmax(x: Any, axis: Axis = -1) -> Any:
+    """`x - logsumexp(x)` along `axis`, accurate for huge values and for results near 0."""
+    return reduce("log_softmax", x, axis, False)

@@ -1,0 +1,3 @@
+from pyops._arrays import Array
+
+def run(plan: bytes, x: Array, out: Array, second_out: Array) -> bool: ...

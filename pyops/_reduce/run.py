@@ -1,0 +1,68 @@
+"""What all the reductions do between their arguments and their result."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from pyops import _arguments, _arrays
+from pyops._arrays import Array
+from pyops._reduce import _kernel
+from pyops._reduce.plan import Kind, Plan, axes_of, plan
+
+_TRACED = ("sum", "mean", "min", "max")
+_CALLER = 4  # warnings' stack level
+
+
+def reduce(name: str, x: Any, axis: Any, keepdims: Any) -> Any:
+    if type(x) is np.ndarray:
+        array = x
+    elif name in _TRACED and hasattr(x, "_pyops_reduce"):  # an argument of a fused function
+        return x._pyops_reduce(name, axis, keepdims)
+    elif _arrays.on_gpu(x):
+        raise TypeError(f"{name} runs on the CPU, and x is on a GPU: use its own library's {name}")
+    else:
+        array = _arrays.view(x, "x")
+    if axis is not None and type(axis) is not int:
+        axis = axes_of(axis, array.ndim)
+    if keepdims is not False:
+        keepdims = _arguments.flag(keepdims, "keepdims")
+    planned = plan(name, array.dtype, array.shape, array.strides, axis, keepdims)
+
+    out = second = _arrays.empty(planned.stored_shape, planned.dtype)
+    if name == "minmax":
+        second = _arrays.empty(planned.stored_shape, planned.dtype)
+    if planned.packed is None:
+        _reduce_nothing(name, planned, out)
+    elif _kernel.run(planned.packed, array, out, second):
+        _report_all_nan(planned.kind)
+    if second is out:
+        return _result(x, planned, out)
+    return _result(x, planned, out), _result(x, planned, second)
+
+
+def _reduce_nothing(name: str, planned: Plan, out: Array) -> None:
+    if planned.length > 0 or planned.kind >= Kind.SOFTMAX:
+        return
+    if planned.kind < Kind.SUM:
+        raise ValueError(f"{name} of a zero-size array, or along an empty axis, has no value")
+    if planned.kind is Kind.MEAN:
+        if out.size or name == "mean":
+            warnings.warn("Mean of empty slice", RuntimeWarning, _CALLER)
+        out.fill(complex(np.nan, np.nan) if out.dtype.kind == "c" else np.nan)
+    else:
+        out.fill(0 if planned.kind is Kind.SUM else -np.inf)
+
+
+def _report_all_nan(kind: Kind) -> None:
+    if kind in (Kind.ARGMIN, Kind.ARGMAX):
+        raise ValueError("All-NaN slice encountered")
+    message = "Mean of empty slice" if kind is Kind.MEAN else "All-NaN slice encountered"
+    warnings.warn(message, RuntimeWarning, _CALLER)
+
+
+def _result(x: Any, planned: Plan, out: Array) -> Any:
+    if planned.transposition is not None:
+        out = out.transpose(planned.transposition)
+    result = out if type(x) is np.ndarray else _arrays.like(x, out)
+    return result if planned.stored_shape or result is not out else out[()]

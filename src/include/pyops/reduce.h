@@ -1,0 +1,45 @@
+/* Reductions and softmax over any axes of a strided array. Nothing needs alignment. */
+#pragma once
+
+#include <stdint.h>
+
+#include "pyops/export.h"
+
+typedef enum {
+  PYOPS_REDUCE_MIN,
+  PYOPS_REDUCE_MAX,
+  PYOPS_REDUCE_MINMAX,
+  PYOPS_REDUCE_ARGMIN,
+  PYOPS_REDUCE_ARGMAX,
+  PYOPS_REDUCE_SUM,
+  PYOPS_REDUCE_MEAN,
+  PYOPS_REDUCE_LOGSUMEXP,
+  PYOPS_REDUCE_SOFTMAX,
+  PYOPS_REDUCE_LOG_SOFTMAX
+} pyops_reduce_kind;
+
+/* Strides are in bytes. Only softmax and log_softmax read `out_stride`: other results are dense, in
+   the order of the kept axes. */
+typedef struct {
+  int64_t size, stride, out_stride;
+} pyops_reduce_axis;
+
+typedef struct {
+  int64_t kind;
+  int64_t type; /* NumPy's type character, or 'E' for bfloat16 */
+  int64_t swapped, skip_nan;
+  int64_t complex_parts; /* the last kept axis holds the two parts of complex numbers */
+  int64_t kept, reduced; /* how many axes of each kind; at least one */
+} pyops_reduce_plan;
+
+/* Bits of the status. */
+#define PYOPS_REDUCE_ALL_NAN 1 /* skip_nan left a slice empty */
+#define PYOPS_REDUCE_OVERFLOW 2
+#define PYOPS_REDUCE_INVALID 4
+#define PYOPS_REDUCE_NO_MEMORY 8
+
+/* `axes` lists the kept axes and then the reduced ones, each outermost first, none of size 0.
+   `second_out` takes minmax's maxima. docs/reductions.md gives the results' types.
+   Returns the status, and leaves the FP flags as they were. */
+PYOPS_API int pyops_reduce(const pyops_reduce_plan* plan, const pyops_reduce_axis* axes,
+                           const void* x, void* out, void* second_out);

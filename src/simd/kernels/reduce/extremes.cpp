@@ -1,0 +1,188 @@
+// min, max, minmax, argmin and argmax.
+#include "kernels/reduce/orders.h"
+
+namespace pyops::PYOPS_BACKEND {
+namespace {
+
+template <class V>
+struct Bounds {
+  V low, high;
+  V signs;  // For floats: the maximum is negative, or -0, just if every element is.
+};
+
+template <int kCount, class V>
+PYOPS_INLINE Bounds<V> rotate_lanes(Bounds<V> x) {
+  return {slide<kCount>(x.low, x.low), slide<kCount>(x.high, x.high),
+          slide<kCount>(x.signs, x.signs)};
+}
+
+// The least and the greatest key. Only the least is sure to show a NaN.
+template <class O>
+struct Both {
+  using V = typename O::V;
+  using Part = Bounds<V>;
+  static constexpr bool kFloat = kIsFloat<Lane<V>>;
+  O order;
+
+  explicit Both(const Order& order) : order(order) {}
+
+  PYOPS_INLINE Part lift(V x) const {
+    const V key = kFloat ? x : order.key(x);
+    return {key, key, key};
+  }
+  static PYOPS_INLINE Part combine(Part a, Part b) {
+    return {O::least(a.low, b.low), greater(a.high, b.high), a.signs & b.signs};
+  }
+  template <class Where>
+  static PYOPS_INLINE Part load(State state, Where where) {
+    const V high = where.load(state.extra);
+    return {where.load(state.value), high, high};
+  }
+  template <class Where>
+  static PYOPS_INLINE void store(State state, Where where, Part part) {
+    if constexpr (kFloat) {
+      part.high = select(is_nan(part.low), part.low, copysign(part.high, part.signs));
+    } else if constexpr (std::is_same_v<O, ShortFloatOrder>) {
+      part.high = select(part.low == INT16_MIN, part.low, part.high);
+    }
+    where.store(state.value, part.low);
+    where.store(state.extra, part.high);
+  }
+  PYOPS_INLINE Part row(const char* data, int64_t count) const {
+    return fold_lanes<Both>(fold_vectors(*this, data, count));
+  }
+};
+
+// The least key, and where it first occurs.
+template <class O>
+struct Position {
+  using V = typename O::V;
+  using T = Lane<V>;
+  using Wide = Reg<int64_t>;
+  // A row is searched at the speed of min; only the block that holds the winner is read again.
+  static constexpr int64_t kBlock = 2048 / sizeof(T);
+
+  static PYOPS_INLINE int64_t* positions(State state) {
+    return reinterpret_cast<int64_t*>(state.extra);
+  }
+
+  static PYOPS_INLINE int64_t find(const O& order, V best, const char* data, int64_t count) {
+    const auto matches = [&](V x) { return mask_bits(~O::before(best, order.key(x))); };
+    if (count < V::kLanes) return __builtin_ctzll(matches(load_short_row<V>(data, count)));
+    int64_t i = 0;
+    for (; i + V::kLanes < count; i += V::kLanes) {
+      if (const uint64_t found = matches(WholeVector<V>{i}.load(data))) {
+        return i + __builtin_ctzll(found);
+      }
+    }
+    // The last lane counts as a match, in case another thread has changed the array.
+    const uint64_t last = matches(WholeVector<V>{count - V::kLanes}.load(data));
+    return count - V::kLanes + __builtin_ctzll(last | uint64_t(1) << (V::kLanes - 1));
+  }
+
+  static void along(Tile tile, State state, const Step& step) {
+    const Least<O> f(step.order);
+    for (int64_t row = 0; row < tile.height; ++row) {
+      const char* data = tile.rows[row];
+      const auto length = [&](int64_t at) {
+        return tile.width - at < kBlock ? tile.width - at : kBlock;
+      };
+      V best = step.fresh ? f.lift(OneLane<V>{0}.load(data)) : OneLane<V>{row}.load(state.value);
+      int64_t winner = step.fresh ? 0 : -1;
+      for (int64_t at = 0; at < tile.width; at += kBlock) {
+        const V keys = fold_vectors(f, data + at * sizeof(T), length(at));
+        if (any(O::before(keys, best))) {
+          best = fold_lanes<Least<O>>(keys);
+          winner = at;
+        }
+      }
+      if (winner < 0) continue;
+      OneLane<V>{row}.store(state.value, best);
+      positions(state)[row] =
+          step.first + winner + find(f.order, best, data + winner * sizeof(T), length(winner));
+    }
+  }
+
+  static void across(Tile tile, State state, const Step& step) {
+    const Least<O> f(step.order);
+    const TileRows rows(tile);
+    const bool fresh = step.fresh;
+    const int64_t first = step.first;
+    const int shift = step.shift;
+    for_each_vector<V>(tile.width, [&](auto where) PYOPS_INLINE_BODY {
+      const V best = rows.fold(f, where);
+      const V old = fresh ? best : where.load(state.value);
+      if (!fresh && !any(O::before(best, old))) return;
+      where.store(state.value, O::least(best, old));
+
+      Ints<V> row = 0;
+      for (int i = kTileRows - 1; i >= 0; --i) {
+        if (i >= rows.height) continue;
+        row = select(O::before(best, f.lift(where.load(rows.rows[i]))), row, Signed<T>(i));
+      }
+      Signed<T> winners[V::kLanes];
+      (fresh ? row : select(O::before(best, old), row, -1)).store(winners);
+      char* numbers = state.extra + where.at * sizeof(int64_t);
+      for_each_vector<Wide>(where.count, [&](auto part) PYOPS_INLINE_BODY {
+        const Wide winner = load_as<Wide>(winners + part.at);
+        const Wide number = (winner << shift) + first;
+        part.store(numbers, fresh ? number : select(winner < 0, part.load(numbers), number));
+      });
+    });
+  }
+
+  static void merge(State into, State from, int64_t count, const Order&) {
+    for (int64_t i = 0; i < count; ++i) {
+      const V a = OneLane<V>{i}.load(into.value), b = OneLane<V>{i}.load(from.value);
+      const bool earlier = positions(from)[i] < positions(into)[i];
+      if (earlier ? any(O::before(a, b)) : !any(O::before(b, a))) continue;
+      OneLane<V>{i}.store(into.value, b);
+      positions(into)[i] = positions(from)[i];
+    }
+  }
+};
+
+template <class O>
+bool unkey(const char* keys, char* out, int64_t count, const Order& given) {
+  using V = typename O::V;
+  const O order(given);
+  bool nan = false;
+  for_each_vector<V>(count, [&](auto where) PYOPS_INLINE_BODY {
+    const V key = where.load(keys);
+    nan |= any(order.nan(key));
+    where.store(out, order.element(key));
+  });
+  return nan;
+}
+
+template <class O, class BothOrder = O>
+constexpr Extremes kExtremes = {FoldKernels<Least<O>>::kReducer,
+                                FoldKernels<Both<BothOrder>>::kReducer,
+                                {Position<O>::along, Position<O>::across, Position<O>::merge},
+                                unkey<O>};
+
+const Extremes* integers(int size) {
+  return size == 1   ? &kExtremes<IntegerOrder<int8_t>>
+         : size == 2 ? &kExtremes<IntegerOrder<int16_t>>
+         : size == 4 ? &kExtremes<IntegerOrder<int32_t>>
+                     : &kExtremes<IntegerOrder<int64_t>>;
+}
+
+// minmax never skips NaN.
+template <class T>
+const Extremes* floats_of(bool skip_nan) {
+  return skip_nan ? &kExtremes<FloatOrder<T, true>, FloatOrder<T, false>>
+                  : &kExtremes<FloatOrder<T, false>>;
+}
+
+const Extremes* floats(int size, bool skip_nan) {
+  return size == 2   ? &kExtremes<ShortFloatOrder>
+         : size == 4 ? floats_of<float>(skip_nan)
+                     : floats_of<double>(skip_nan);
+}
+
+}  // namespace
+
+extern const ExtremeKernels extreme_kernels = {Backend::PYOPS_BACKEND, integers, floats};
+
+}  // namespace pyops::PYOPS_BACKEND

@@ -1,0 +1,115 @@
+// What the reductions' runtime and kernels share. A kernel sees one tile of contiguous rows, and
+// reduces either `along` each row, or `across` the rows for each column.
+//
+// Note [Order of a sum]. Elements are cut into blocks of kSumBlockBytes. A block is folded by
+// halves (x[i] += x[i + half], with zeros as padding), and neighbouring blocks are then added
+// pairwise. That order knows only the elements' numbers, so the bits do not depend on the width of
+// a vector, on the direction of the kernel, or on threads.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/dispatch.h"
+
+namespace pyops::reduce {
+
+constexpr int64_t kSumBlockBytes = 1024;
+// The most rows that `across` takes.
+constexpr int64_t kTileRows = 8;
+
+struct Tile {
+  char* const* rows;
+  int64_t height, width;
+};
+
+// Partial results, one for each output. `extra` holds minmax's maxima, or int64 positions.
+struct State {
+  char* value;
+  char* extra;
+};
+
+// Every search is for the least key. A key is an element with the bits of `flip` inverted, which
+// turns a maximum into a minimum, and an unsigned integer into a signed one.
+struct Order {
+  uint64_t flip;
+  int16_t infinity;  // The bits of float16's or bfloat16's.
+  bool skip_nan;
+};
+
+struct Step {
+  Order order;
+  bool fresh;  // The state holds nothing yet.
+  // Element i of the tile, in the direction of the reduction, is number first + (i << shift).
+  int64_t first;
+  int shift;
+};
+
+struct Reducer {
+  void (*along)(Tile tile, State state, const Step& step);
+  void (*across)(Tile tile, State state, const Step& step);
+  void (*merge)(State into, State from, int64_t count, const Order& order);
+};
+
+// Turns keys back into elements, and says whether any is NaN.
+using Unkey = bool (*)(const char* keys, char* out, int64_t count, const Order& order);
+
+struct Extremes {
+  Reducer least, both, position;
+  Unkey unkey;
+};
+
+struct ExtremeKernels {
+  Backend backend;
+  const Extremes* (*integers)(int size);
+  const Extremes* (*floats)(int size, bool skip_nan);
+};
+
+// One row of `count` elements to another. `from` and `to` may be the same if their types are.
+using Convert = void (*)(const char* from, char* to, int64_t count);
+
+// A function of each element and of its output's a and b. The two tiles may be the same.
+using Map = void (*)(Tile from, char* const* to, const char* a, const char* b, bool along);
+
+struct Sums {
+  Reducer add, add_numbers;  // The second takes NaN as zero.
+  void (*total)(const char* sums, char* out, int64_t count);
+  // Divides by `counts`, or by `length` if they are null. Says whether any count is zero.
+  bool (*mean)(const char* sums, const char* counts, int64_t length, char* out, int64_t count);
+  Convert is_number;   // 0 for NaN, else 1.
+  Convert spread_nan;  // Both parts of a complex number become NaN if either is.
+};
+
+struct SumKernels {
+  Backend backend;
+  Reducer integers;
+  Sums float32, float64;
+};
+
+struct Exponentials {
+  Map exp;        // exp(x - a)
+  Map exp_below;  // exp(x - a), but 0 where x == a
+  Map is_equal;   // x == a
+  Map scale;      // x * b
+  Map shift;      // x - a - b
+  void (*reciprocal)(char* sums, int64_t count);
+  // sums = log(sums + ties), and plus `maxima` unless they are null.
+  void (*logarithm)(char* sums, const char* ties, const char* maxima, int64_t count);
+};
+
+struct SoftmaxKernels {
+  Backend backend;
+  Exponentials float32, float64;
+};
+
+struct StagingKernels {
+  Backend backend;
+  // To float from 'e' and 'E', and to 0 or 1 from '?'.
+  Convert from_half, from_bfloat16, from_bool, to_half;
+  // From an integer or bool.
+  Convert (*to_int64)(char type);
+  Convert (*to_double)(char type);
+  // Takes every step-th element of `size` bytes. Null for a step that has no kernel.
+  Convert (*pick)(int size, int64_t step);
+};
+
+}  // namespace pyops::reduce

@@ -1,0 +1,135 @@
+// Bringing rows into the contiguous form, and the type, that a reduction's kernel takes.
+#include "kernels/reduce/folds.h"
+
+namespace pyops::PYOPS_BACKEND {
+namespace {
+
+template <class V, class From, class To>
+void cast(const char* from, char* to, int64_t count) {
+  for_each_vector<V>(count, [&](auto where) PYOPS_INLINE_BODY {
+    where.template store<To>(to, where.template load<From>(from));
+  });
+}
+
+// Any byte but 0 is true.
+void from_bool(const char* from, char* to, int64_t count) {
+  for_each_vector<Reg<uint8_t>>(count,
+                                [&](auto where) { where.store(to, lesser(where.load(from), 1)); });
+}
+
+// Few ISAs convert 64-bit integers. Each half is exact in a double's fraction, and the sum of the
+// two rounds once.
+template <class S>
+PYOPS_INLINE Reg<double> as_double(Reg<int64_t> x) {
+  if constexpr (sizeof(S) < 8) {
+    return bit_cast<double>(x + bit_cast<int64_t>(Reg<double>(0x1.8p52))) - 0x1.8p52;
+  } else {
+    constexpr bool kSigned = std::is_signed_v<S>;
+    const Reg<uint64_t> biased = bit_cast<uint64_t>(x) ^ uint64_t(kSigned) << 63;
+    const Reg<double> high = bit_cast<double>(biased >> 32) | 0x1p84;
+    const Reg<double> low = bit_cast<double>(biased & 0xffffffffu) | 0x1p52;
+    return (high - (0x1p84 + 0x1p52 + (kSigned ? 0x1p63 : 0))) + low;
+  }
+}
+
+template <class S, bool kToDouble>
+void widen_integers(const char* from, char* to, int64_t count) {
+  using V = Reg<int64_t>;
+  constexpr bool kBool = std::is_same_v<S, bool>;
+  for_each_vector<V>(count, [&](auto where) PYOPS_INLINE_BODY {
+    V x = where.template load<std::conditional_t<kBool, uint8_t, S>>(from);
+    if constexpr (kBool) x = keep(x > 0, V(1));
+    where.store(to, kToDouble ? bit_cast<int64_t>(as_double<S>(x)) : x);
+  });
+}
+
+template <bool kToDouble>
+Convert widener(char type) {
+  switch (type) {
+    case '?':
+      return widen_integers<bool, kToDouble>;
+    case 'b':
+      return widen_integers<int8_t, kToDouble>;
+    case 'B':
+      return widen_integers<uint8_t, kToDouble>;
+    case 'h':
+      return widen_integers<int16_t, kToDouble>;
+    case 'H':
+      return widen_integers<uint16_t, kToDouble>;
+    case 'i':
+      return widen_integers<int32_t, kToDouble>;
+    case 'I':
+      return widen_integers<uint32_t, kToDouble>;
+    default:
+      if constexpr (kToDouble) {
+        return type == 'l' || type == 'q' ? widen_integers<int64_t, true>
+                                          : widen_integers<uint64_t, true>;
+      } else {
+        return nullptr;
+      }
+  }
+}
+
+// Lanes 0, 3, 6, ... of three vectors.
+template <class T, size_t... i>
+PYOPS_INLINE Reg<T> every_third(Reg<T> a, Reg<T> b, Reg<T> c, std::index_sequence<i...>) {
+  constexpr size_t n = sizeof...(i);
+  const Reg<T> first = shuffle<(3 * i < 2 * n ? 3 * i : 0)...>(a, b);
+  return shuffle<(3 * i < 2 * n ? i : 3 * i - n)...>(first, c);
+}
+
+template <class T, int kStep>
+PYOPS_INLINE Reg<T> load_picked(const char* p) {
+  using V = Reg<T>;
+  if constexpr (kStep == -1) {
+    return reverse(V::load(p + sizeof(T) - sizeof(V)));
+  } else if constexpr (kStep == 1) {
+    return V::load(p);
+  } else if constexpr (kStep == 3) {
+    return every_third(V::load(p), V::load(p + sizeof(V)), V::load(p + 2 * sizeof(V)),
+                       std::make_index_sequence<V::kLanes>());
+  } else {
+    const char* next = p + kStep / 2 * sizeof(V);
+    return deinterleave(Pair<V>(load_picked<T, kStep / 2>(p), load_picked<T, kStep / 2>(next))).lo;
+  }
+}
+
+template <class T, int kStep>
+void pick(const char* from, char* to, int64_t count) {
+  constexpr int64_t kStride = kStep * int64_t(sizeof(T));
+  int64_t i = 0;
+  // A vector's loads include the gap after its last element, so another element must follow.
+  for (; i + Reg<T>::kLanes < count; i += Reg<T>::kLanes) {
+    load_picked<T, kStep>(from + i * kStride).store(to + i * sizeof(T));
+  }
+  for (; i < count; ++i) store_scalar(to + i * sizeof(T), load_scalar<T>(from + i * kStride));
+}
+
+template <class T>
+Convert picker_of(int64_t step) {
+  return step == -1  ? pick<T, -1>
+         : step == 2 ? pick<T, 2>
+         : step == 3 ? pick<T, 3>
+         : step == 4 ? pick<T, 4>
+                     : nullptr;
+}
+
+Convert picker(int size, int64_t step) {
+  return size == 1   ? picker_of<uint8_t>(step)
+         : size == 2 ? picker_of<uint16_t>(step)
+         : size == 4 ? picker_of<float>(step)
+                     : picker_of<double>(step);
+}
+
+}  // namespace
+
+extern const StagingKernels staging_kernels = {Backend::PYOPS_BACKEND,
+                                               cast<Reg<float>, Half, float>,
+                                               cast<Reg<float>, BFloat16, float>,
+                                               from_bool,
+                                               cast<Reg<float>, float, Half>,
+                                               widener<false>,
+                                               widener<true>,
+                                               picker};
+
+}  // namespace pyops::PYOPS_BACKEND

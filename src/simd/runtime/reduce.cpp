@@ -1,0 +1,300 @@
+// The reductions' C interface: which passes each one makes over a panel, and what it then writes.
+#include "runtime/reduce.h"
+
+#include "runtime/fp_flags.h"
+#include "runtime/item_size.h"
+#include "runtime/reduce_walk.h"
+#include "runtime/threads.h"
+
+namespace pyops {
+
+using namespace reduce;
+
+PYOPS_DISPATCH(ExtremeKernels, extreme_kernels)
+PYOPS_DISPATCH(SumKernels, sum_kernels)
+PYOPS_DISPATCH(SoftmaxKernels, softmax_kernels)
+PYOPS_DISPATCH(StagingKernels, staging_kernels)
+
+namespace {
+
+// The kernels for one kind of reduction of one type.
+class Reduction {
+ public:
+  explicit Reduction(const pyops_reduce_plan& plan)
+      : kind_(int(plan.kind)), type_(char(plan.type)), staging_(active_staging_kernels()) {
+    const bool is_float = is_one_of(type_, "eEfd");
+    skip_nan_ = plan.skip_nan && is_float;
+    in_size_ = size_of(type_);
+    if (kind_ < PYOPS_REDUCE_SUM) {
+      work_size_ = out_size_ = in_size_;
+      if (type_ == '?') convert_ = staging_.from_bool;
+      choose_search(is_float);
+      return;
+    }
+    work_size_ = is_float && in_size_ <= 4 ? 4 : 8;
+    out_size_ = type_ == 'e' ? 2 : work_size_;
+    const SumKernels& sums = active_sum_kernels();
+    if (!is_float && kind_ == PYOPS_REDUCE_SUM) {
+      convert_ = staging_.to_int64(type_);
+      sum_.reducer = &sums.integers;
+      return;
+    }
+    convert_ = !is_float      ? staging_.to_double(type_)
+               : type_ == 'e' ? staging_.from_half
+               : type_ == 'E' ? staging_.from_bfloat16
+                              : nullptr;
+    sums_ = work_size_ == 4 ? &sums.float32 : &sums.float64;
+    sum_.reducer = skip_nan_ ? &sums_->add_numbers : &sums_->add;
+    sum_.ordered = true;
+    if (skip_nan_ && plan.complex_parts) sum_.prepare[0] = sums_->spread_nan;
+    if (kind_ >= PYOPS_REDUCE_LOGSUMEXP) {
+      const SoftmaxKernels& softmax = active_softmax_kernels();
+      exponentials_ = work_size_ == 4 ? &softmax.float32 : &softmax.float64;
+      choose_search(true);
+    }
+  }
+
+  int run(const pyops_reduce_plan& plan, const pyops_reduce_axis* axes, const void* x, char* out,
+          char* second_out) const {
+    const bool counts = kind_ == PYOPS_REDUCE_MEAN && skip_nan_;
+    Job job({axes, plan.kept}, {axes + plan.kept, plan.reduced},
+            {const_cast<char*>(static_cast<const char*>(x)), in_size_, plan.swapped != 0, convert_},
+            {writes() ? out : nullptr, out_size_, false, type_ == 'e' ? staging_.to_half : nullptr},
+            work_size_, exponentials_ || counts || sum_.prepare[0], plan.complex_parts, staging_);
+    job.plan_threads();
+    parallel_for(job.panels(), job.panel_grain, [&](int64_t begin, int64_t end) {
+      Walker walker(job);
+      for (int64_t panel = begin; walker && panel < end; ++panel) {
+        walker.choose_panel(panel);
+        bool all_nan = false;
+        if (exponentials_) {
+          softmax(job, walker, out);
+        } else if (extremes_) {
+          all_nan = search(walker, out, second_out);
+        } else {
+          all_nan = add(walker, job.reduced.size, counts, out);
+        }
+        if (all_nan && skip_nan_) job.status |= PYOPS_REDUCE_ALL_NAN;
+      }
+    });
+    return job.status;
+  }
+
+  bool has_true_flags() const { return !extremes_; }
+
+  ReducePartial partial(const char* data, int64_t count) const {
+    constexpr int64_t kConverted = 1024;
+    ReducePartial result = {};
+    if (convert_ && count > kConverted) {
+      const int64_t half = int64_t(1) << (63 - __builtin_clzll(count - 1));
+      ReducePartial second = partial(data + half * in_size_, count - half);
+      result = partial(data, half);
+      merge(result, second);
+      return result;
+    }
+    alignas(64) char converted[kConverted * 8];
+    if (convert_) convert_(data, converted, count);
+    char* const row = convert_ ? converted : const_cast<char*>(data);
+    pass().reducer->along({&row, 1, count}, {result.bytes, nullptr}, {pass().order, true, 0, 0});
+    return result;
+  }
+
+  void merge(ReducePartial& into, ReducePartial& from) const {
+    pass().reducer->merge({into.bytes, nullptr}, {from.bytes, nullptr}, 1, pass().order);
+  }
+
+  void finish(ReducePartial& total, int64_t length, char* out) const {
+    extremes_ ? extremes_->unkey(total.bytes, out, 1, search_.order)
+              : write_sums(total.bytes, nullptr, length, out, 1);
+  }
+
+ private:
+  bool writes() const { return kind_ >= PYOPS_REDUCE_SOFTMAX; }
+  const Pass& pass() const { return extremes_ ? search_ : sum_; }
+
+  void choose_search(bool is_float) {
+    const ExtremeKernels& kernels = active_extreme_kernels();
+    extremes_ = is_float ? kernels.floats(work_size_, skip_nan_) : kernels.integers(work_size_);
+    const bool least =
+        kind_ == PYOPS_REDUCE_MIN || kind_ == PYOPS_REDUCE_ARGMIN || kind_ == PYOPS_REDUCE_MINMAX;
+    const uint64_t sign = uint64_t(1) << (8 * work_size_ - 1);
+    uint64_t flip = least ? 0 : is_float ? sign : ~uint64_t(0);
+    if (!is_float && is_one_of(type_, "BHILQ")) flip ^= sign;
+    search_.order = {flip, int16_t(type_ == 'e' ? 0x7c00 : 0x7f80), skip_nan_};
+    search_.positions = kind_ == PYOPS_REDUCE_ARGMIN || kind_ == PYOPS_REDUCE_ARGMAX;
+    search_.reducer = search_.positions              ? &extremes_->position
+                      : kind_ == PYOPS_REDUCE_MINMAX ? &extremes_->both
+                                                     : &extremes_->least;
+  }
+
+  // This and add() say whether any result is NaN for want of numbers.
+  bool search(Walker& walker, char* out, char* second_out) const {
+    const int64_t first = walker.first(), count = walker.count();
+    const State state = walker.result(0);
+    walker.run(search_, state);
+    if (search_.positions) {
+      std::memcpy(out + first * 8, state.extra, count * 8);
+      return skip_nan_ && extremes_->unkey(state.value, state.value, count, search_.order);
+    }
+    if (kind_ == PYOPS_REDUCE_MINMAX) {
+      extremes_->unkey(state.extra, second_out + first * out_size_, count, search_.order);
+    }
+    return extremes_->unkey(state.value, out + first * out_size_, count, search_.order);
+  }
+
+  bool add(Walker& walker, int64_t length, bool counts, char* out) const {
+    walker.run(sum_, walker.result(0));
+    if (counts) {
+      Pass counting = sum_;
+      counting.reducer = &sums_->add;
+      counting.prepare[counting.prepare[0] ? 1 : 0] = sums_->is_number;
+      walker.run(counting, walker.result(1));
+    }
+    return write_sums(walker.result(0).value, counts ? walker.result(1).value : nullptr, length,
+                      out + walker.first() * out_size_, walker.count());
+  }
+
+  bool write_sums(char* sums, const char* counts, int64_t length, char* out, int64_t count) const {
+    char* const to = type_ == 'e' ? sums : out;
+    bool empty = false;
+    if (kind_ == PYOPS_REDUCE_MEAN) {
+      empty = sums_->mean(sums, counts, length, to, count);
+    } else if (sums_) {
+      sums_->total(sums, to, count);
+    } else {
+      std::memcpy(to, sums, count * 8);
+    }
+    if (type_ != 'e') return empty;
+    {
+      const DiscardFpFlags differ_among_isas;
+      staging_.to_half(sums, out, count);
+    }
+    // Of positive floats, the bits order as the values do: from 65520 up, and below infinity.
+    uint32_t overflows = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      uint32_t bits;
+      std::memcpy(&bits, sums + 4 * i, 4);
+      overflows |= (bits & 0x7fffffff) - 0x477ff000 < 0x7f800000 - 0x477ff000;
+    }
+    if (overflows) raise_fp_flags(FE_OVERFLOW);
+    return empty;
+  }
+
+  // A panel that needs a buffer, and fits in one, is copied once and not for each pass.
+  void softmax(const Job& job, Walker& walker, char* out) const {
+    const int64_t count = walker.count(), length = job.reduced.size;
+    if (!writes()) out += walker.first() * out_size_;
+    if (job.in_direct || length > kCapacity / job.panel) return softmax_passes(job, walker, out);
+    const Tile tile = walker.load_panel();
+    const int64_t step = work_size_, pitch = tile.width * step;
+    const pyops_reduce_axis outputs{count, job.along ? pitch : step, job.along ? pitch : step};
+    const pyops_reduce_axis elements{length, job.along ? step : pitch, job.along ? step : pitch};
+    const Job dense({&outputs, 1}, {&elements, 1}, {tile.rows[0], work_size_, false, nullptr},
+                    {writes() ? tile.rows[0] : nullptr, work_size_, false, nullptr}, work_size_,
+                    true, false, staging_);
+    Walker inner(dense);
+    if (!inner) return void(job.status |= dense.status);
+    for (int64_t panel = 0; panel < dense.panels(); ++panel) {
+      inner.choose_panel(panel);
+      softmax_passes(dense, inner, out + (writes() ? 0 : inner.first() * out_size_));
+    }
+    if (writes()) walker.store_panel(tile);
+  }
+
+  void softmax_passes(const Job& job, Walker& walker, char* out) const {
+    const Exponentials& kernels = *exponentials_;
+    const int64_t count = walker.count();
+    char *const maxima = walker.result(0).value, *const sums = walker.result(1).value;
+    walker.run(search_, walker.result(0));
+    extremes_->unkey(maxima, maxima, count, search_.order);
+    walker.repeat_for_folds(maxima);
+
+    Pass adding = sum_, writing;
+    adding.a = adding.b = writing.a = maxima;
+    writing.b = sums;
+    writing.to_out = true;
+    if (kind_ == PYOPS_REDUCE_SOFTMAX) {
+      adding.maps[0] = kernels.exp;
+      adding.to_out = true;
+      walker.run(adding, walker.result(1));
+      kernels.reciprocal(sums, count);
+      writing.from_out = job.out_direct;
+      writing.maps[0] = job.out_direct ? kernels.scale : kernels.exp;
+      writing.maps[1] = job.out_direct ? nullptr : kernels.scale;
+    } else {
+      adding.maps[0] = kernels.exp_below;
+      walker.run(adding, walker.result(1));
+      adding.maps[0] = kernels.is_equal;
+      walker.run(adding, walker.result(2));
+      kernels.logarithm(sums, walker.result(2).value, writes() ? nullptr : maxima, count);
+      if (!writes()) {
+        if (type_ == 'e') return staging_.to_half(sums, out, count);
+        return void(std::memcpy(out, sums, count * out_size_));
+      }
+      writing.maps[0] = kernels.shift;
+    }
+    walker.repeat_for_folds(sums);
+    walker.run(writing, walker.result(2));
+  }
+
+  int kind_;
+  char type_;
+  bool skip_nan_;
+  int in_size_, work_size_, out_size_;
+  const StagingKernels& staging_;
+  Convert convert_ = nullptr;
+  const Extremes* extremes_ = nullptr;
+  const Sums* sums_ = nullptr;
+  const Exponentials* exponentials_ = nullptr;
+  Pass search_, sum_;
+};
+
+template <class Body>
+void with_reduction(int kind, char type, const Body& body) {
+  const Reduction reduction({kind, type, 0, 0, 0, 1, 1});
+  if (reduction.has_true_flags()) return body(reduction);
+  const DiscardFpFlags of_comparisons;
+  body(reduction);
+}
+
+}  // namespace
+
+ReducePartial reduce_partial(int kind, char type, const void* data, int64_t count) {
+  ReducePartial result;
+  with_reduction(kind, type, [&](const Reduction& reduction) {
+    result = reduction.partial(static_cast<const char*>(data), count);
+  });
+  return result;
+}
+
+void reduce_finish(int kind, char type, ReducePartial* partials, int64_t count, int64_t total_count,
+                   void* result) {
+  with_reduction(kind, type, [&](const Reduction& reduction) {
+    for (int64_t gap = 1; gap < count; gap *= 2) {
+      for (int64_t i = 0; i + gap < count; i += 2 * gap) {
+        reduction.merge(partials[i], partials[i + gap]);
+      }
+    }
+    reduction.finish(partials[0], total_count, static_cast<char*>(result));
+  });
+}
+
+}  // namespace pyops
+
+int pyops_reduce(const pyops_reduce_plan* plan, const pyops_reduce_axis* axes, const void* x,
+                 void* out, void* second_out) {
+  using namespace pyops;
+  const Reduction reduction(*plan);
+  const int before = fp_flags();
+  if (before) std::feclearexcept(before);
+  int status =
+      reduction.run(*plan, axes, x, static_cast<char*>(out), static_cast<char*>(second_out));
+  const int raised = fp_flags();
+  if (raised) std::feclearexcept(raised);
+  raise_fp_flags(before);
+  if (reduction.has_true_flags()) {
+    if (raised & FE_OVERFLOW) status |= PYOPS_REDUCE_OVERFLOW;
+    if (raised & FE_INVALID) status |= PYOPS_REDUCE_INVALID;
+  }
+  return status;
+}

@@ -1,0 +1,363 @@
+#include "runtime/reduce_walk.h"
+
+#include <cstdlib>
+#include <new>
+
+#include "pyops/settings.h"
+#include "runtime/threads.h"
+
+namespace pyops::reduce {
+namespace {
+
+// Shorter reductions are transposed, so that a vector's lanes are outputs.
+constexpr int64_t kShortestAlong = 24;
+// Fewer outputs in a row than this leave most of a vector empty.
+constexpr int64_t kNarrow = 8;
+// Shorter runs are joined in a buffer.
+constexpr int64_t kLongRun = 512;
+// What a transposition reads is passed over once for each row, so it has to stay in L1.
+constexpr int64_t kTransposedBytes = 16 << 10;
+constexpr int64_t kBufferedPanel = kCapacity / kTileRows, kDirectPanel = 4096;
+constexpr int64_t kGrainElements = 128 << 10;
+constexpr int64_t kMostChunks = 64;
+constexpr int64_t kCacheLine = 64;
+
+int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
+int log2_floor(int64_t n) { return 63 - __builtin_clzll(n); }
+int64_t power_of_two_floor(int64_t n) { return int64_t(1) << log2_floor(n); }
+
+}  // namespace
+
+Job::Job(Axes kept, Axes reduced, Operand input, Operand output, int work_size, bool buffered,
+         bool force_across, const StagingKernels& staging)
+    : kept(kept), reduced(reduced), in(input), out(output), work_size(work_size) {
+  const pyops_reduce_axis &outputs = kept.inner(), &elements = reduced.inner();
+  const auto dense = [&](Side side, int size) {
+    return outputs.*side == size && elements.*side == outputs.size * size;
+  };
+  const bool foldable = outputs.size > 1 && outputs.size <= kBufferedPanel / 2 &&
+                        elements.size >= (outputs.size < kNarrow ? 32 : 16) &&
+                        dense(kIn, in.size) && (!writes() || dense(kOut, out.size));
+  const bool elements_closer = std::abs(elements.stride) < std::abs(outputs.stride);
+  const bool long_enough = reduced.size >= kShortestAlong;
+  if (foldable || force_across) {
+    along = false;
+  } else if (kept.size < kNarrow) {
+    along = true;
+  } else if (elements_closer) {
+    along = long_enough && (elements.size >= kNarrow || outputs.size < kNarrow ||
+                            std::abs(outputs.stride) > kCacheLine);
+  } else {
+    along = long_enough && outputs.size < kNarrow;
+  }
+
+  const pyops_reduce_axis& row = along ? elements : outputs;
+  const bool one_run = along ? reduced.rank == 1 : foldable || row.size >= 32 || kept.rank == 1;
+  const auto direct = [&](const Operand& operand, Side side) {
+    return one_run && row.*side == operand.size && !operand.swapped && !operand.convert;
+  };
+  in_direct = direct(in, kIn);
+  out_direct = writes() && direct(out, kOut);
+  if (row.stride % in.size == 0) in.pick = staging.pick(in.size, row.stride / in.size);
+
+  panel_run = !along && one_run ? outputs.size : kept.size;
+  int64_t widest = in_direct && !buffered ? kDirectPanel : kBufferedPanel;
+  if (along) {
+    widest = std::max<int64_t>(1, std::min(widest, kCapacity / reduced.size));
+  } else if (foldable) {
+    fold = power_of_two_floor(std::min(kBufferedPanel / outputs.size, elements.size));
+  } else {
+    if (elements_closer) {
+      widest = std::clamp(kTransposedBytes / std::abs(outputs.stride), kCacheLine, widest);
+    }
+    // Softmax can then stage a panel once for all of its passes.
+    if (buffered && !in_direct && reduced.size <= kCapacity / kCacheLine) {
+      widest = std::min(widest, kCapacity / reduced.size);
+    }
+    widest -= widest % kCacheLine;
+  }
+  panel = divide_up(panel_run, divide_up(panel_run, widest));
+  if (!along) panel = std::min(round_up(panel, kCacheLine), panel_run);
+  panels_per_run = divide_up(panel_run, panel);
+}
+
+void Job::plan_threads() {
+  const int threads = pyops_get_num_threads();
+  panel_grain = kGrainElements / panel / reduced.size;
+  if (threads == 1 || panels() >= 4 * threads) return;
+  // A power of two of whole blocks, so that the chunks are branches of the sum's tree.
+  const int64_t least = std::max(
+      {kSumBlockBytes / work_size, kGrainElements / panel, divide_up(reduced.size, kMostChunks)});
+  const int64_t length = power_of_two_floor(2 * least - 1);
+  if (reduced.size / length > std::max<int64_t>(panels(), 1)) {
+    chunk = length;
+    panel_grain = panels();
+  }
+}
+
+Walker::Walker(const Job& job) : job_(job) {
+  const int64_t length = job.reduced.size, width = job.panel * job.fold;
+  const int64_t elements = std::min(kCapacity, job.panel * std::min(length, kCapacity));
+  const int64_t rows = job.along ? job.panel : std::min(length, kCapacity / job.panel + kTileRows);
+  const int64_t panel_pieces = Span::most_pieces(job.kept, job.panel);
+  const int64_t column_pieces = job.along ? Span::most_pieces(job.reduced, elements) : 1;
+  state_bytes_ = round_up(width * 8, kCacheLine);
+
+  // The first round measures, and the second hands out.
+  uintptr_t next = 0;
+  const auto take = [&](auto*& part, int64_t count) {
+    part = reinterpret_cast<std::remove_reference_t<decltype(part)>>(next);
+    next += round_up(count * sizeof *part, kCacheLine);
+  };
+  for (int round = 0; round < 2; ++round) {
+    take(states_, 2 * state_bytes_ * (kResults + log2_floor(length) + 3));
+    for (char*& buffer : buffers_) take(buffer, elements * 8);
+    for (char**& table : rows_) take(table, rows);
+    for (Span& span : panel_spans_) take(span.pieces, panel_pieces);
+    take(columns_.pieces, column_pieces);
+    if (round == 0) {
+      memory_.reset(new (std::nothrow) char[next + kCacheLine]);
+      next = round_up(reinterpret_cast<uintptr_t>(memory_.get()), kCacheLine);
+    }
+  }
+  if (!memory_) job.status |= PYOPS_REDUCE_NO_MEMORY;
+}
+
+void Walker::choose_panel(int64_t panel) {
+  const int64_t within = panel % job_.panels_per_run * job_.panel;
+  panel_ = panel;
+  first_ = panel / job_.panels_per_run * job_.panel_run + within;
+  count_ = std::min(job_.panel, job_.panel_run - within);
+  panel_spans_[0].assign(job_.kept, kIn, first_, count_);
+  if (job_.writes()) panel_spans_[1].assign(job_.kept, kOut, first_, count_);
+}
+
+State Walker::state(char* states, int64_t number) const {
+  return {states + 2 * number * state_bytes_, states + (2 * number + 1) * state_bytes_};
+}
+
+void Walker::copy_state(State to, State from, int64_t count) const {
+  std::memcpy(to.value, from.value, count * job_.work_size);
+  std::memcpy(to.extra, from.extra, count * 8);
+}
+
+void Walker::repeat_for_folds(char* values) const {
+  const int64_t bytes = count_ * job_.work_size;
+  for (int64_t n = 1; n < job_.fold; n *= 2) std::memcpy(values + n * bytes, values, n * bytes);
+}
+
+void Walker::run(const Pass& pass, State state) {
+  if (job_.chunk) return run_in_chunks(pass, state);
+  walk(pass, {0, job_.reduced.size}, state, true);
+}
+
+void Walker::run_in_chunks(const Pass& pass, State result) {
+  const int64_t length = job_.reduced.size, chunks = divide_up(length, job_.chunk);
+  const std::unique_ptr<char[]> states(new (std::nothrow) char[2 * chunks * state_bytes_]);
+  if (!states) return void(job_.status |= PYOPS_REDUCE_NO_MEMORY);
+  parallel_for(chunks, 1, [&](int64_t begin, int64_t end) {
+    Walker walker(job_);
+    if (!walker) return;
+    walker.choose_panel(panel_);
+    for (int64_t i = begin; i < end; ++i) {
+      const Range range{i * job_.chunk, std::min(job_.chunk, length - i * job_.chunk)};
+      walker.walk(pass, range, state(states.get(), i), true);
+    }
+  });
+  if (!pass.reducer) return;
+  for (int64_t gap = 1; gap < chunks; gap *= 2) {
+    for (int64_t i = 0; i + gap < chunks; i += 2 * gap) {
+      pass.reducer->merge(state(states.get(), i), state(states.get(), i + gap), count_, pass.order);
+    }
+  }
+  copy_state(result, state(states.get(), 0), count_);
+}
+
+// Reduces the range into `state`, or combines it with what is there unless `fresh`.
+void Walker::walk(const Pass& pass, Range range, State state, bool fresh) {
+  for (;; fresh = false) {
+    if (const int64_t fold = fold_of(pass, range); fold > 1) {
+      return walk_folded(pass, range, fold, state, fresh);
+    }
+    const int64_t part = first_part(pass, range);
+    if (part == range.count) return leaf(pass, range, state, fresh);
+    if (pass.ordered && !fresh) {
+      const State own = result(depth_++);
+      walk(pass, range, own, true);
+      --depth_;
+      return pass.reducer->merge(state, own, count_ * range.fold, pass.order);
+    }
+    if (part == 0) {
+      walk(pass, {range.first, (range.count + 1) / 2, 2 * range.step, range.fold}, state, fresh);
+      range = {range.first + range.step, range.count / 2, 2 * range.step, range.fold};
+    } else {
+      walk(pass, {range.first, part, range.step, range.fold}, state, fresh);
+      range = {range.first + part * range.step, range.count - part, range.step, range.fold};
+    }
+  }
+}
+
+// How many elements to take first: all for a leaf, or 0 for the even ones before the odd ones.
+int64_t Walker::first_part(const Pass& pass, Range range) const {
+  const int64_t count = range.count, block = kSumBlockBytes / job_.work_size;
+  const auto first_blocks = [&] { return power_of_two_floor(count - 1); };
+  if (job_.along) {
+    const int64_t left = job_.reduced.left_in_run(range.first);
+    const bool long_runs = job_.reduced.inner().size >= kLongRun;
+    const bool in_place = job_.reduced.inner().stride == job_.in.size && !job_.in.swapped &&
+                          !job_.in.convert && !pass.prepare[0] && !pass.maps[0];
+    const int64_t most = in_place && count <= left ? count : kCapacity / count_;
+    if (pass.ordered) {
+      return count > most || (count > left && long_runs && count > block) ? first_blocks() : count;
+    }
+    return std::min({count, most, long_runs ? left : count});
+  }
+  if (pass.ordered) {
+    if (range.step == 1 && count > block) return first_blocks();
+    return count > kTileRows ? 0 : count;
+  }
+  if (range.fold == 1 && job_.fold > 1) {
+    const int64_t left = std::min(count, job_.reduced.left_in_run(range.first));
+    if (left >= 2 * kTileRows) return left - left % std::min(job_.fold, power_of_two_floor(left));
+    return std::min(left, kTileRows);
+  }
+  return std::min(count, kTileRows);
+}
+
+int64_t Walker::fold_of(const Pass& pass, Range range) const {
+  if (job_.fold == 1 || range.step > 1 || range.count <= kTileRows) return 1;
+  if (range.count > job_.reduced.left_in_run(range.first)) return 1;
+  const int64_t fold = std::min(job_.fold, range.count & -range.count);
+  if (!pass.ordered) return fold == std::min(job_.fold, power_of_two_floor(range.count)) ? fold : 1;
+  return range.count > kSumBlockBytes / job_.work_size
+             ? 1
+             : std::min(fold, power_of_two_floor(range.count / kTileRows));
+}
+
+// Takes `fold` rows as one, and then folds that row's results by halves.
+void Walker::walk_folded(const Pass& pass, Range range, int64_t fold, State state, bool fresh) {
+  const State wide = result(depth_++);
+  walk(pass, {range.first, range.count / fold, fold, fold}, wide, true);
+  --depth_;
+  if (!pass.reducer) return;
+  if (pass.positions) {
+    int64_t* position = reinterpret_cast<int64_t*>(wide.extra);
+    for (int64_t row = 0; row < fold; ++row) {
+      for (int64_t i = 0; i < count_; ++i) *position++ += row;
+    }
+  }
+  const int64_t extra_size = pass.positions ? 8 : job_.work_size;
+  for (int64_t half = fold / 2 * count_; half >= count_; half /= 2) {
+    const State upper{wide.value + half * job_.work_size, wide.extra + half * extra_size};
+    pass.reducer->merge(wide, upper, half, pass.order);
+  }
+  fresh ? copy_state(state, wide, count_) : pass.reducer->merge(state, wide, count_, pass.order);
+}
+
+void Walker::leaf(const Pass& pass, Range range, State state, bool fresh) {
+  const auto in_out = [&] {
+    Placed placed = place(kOut, range);
+    for (int64_t i = 0; i < placed.tile.height; ++i) rows_[3][i] += placed.columns.pieces[0].offset;
+    return placed.tile;
+  };
+  Tile tile = pass.from_out ? in_out() : fetch(range);
+  for (const Convert prepare : pass.prepare) {
+    if (!prepare) continue;
+    const Tile to = buffer(1, tile, job_.work_size);
+    for (int64_t i = 0; i < tile.height; ++i) prepare(tile.rows[i], to.rows[i], tile.width);
+    tile = to;
+  }
+  for (const Map map : pass.maps) {
+    if (!map) continue;
+    const Tile to = pass.from_out                    ? tile
+                    : pass.to_out && job_.out_direct ? in_out()
+                                                     : buffer(1, tile, job_.work_size);
+    map(tile, to.rows, pass.a, pass.b, job_.along);
+    tile = to;
+  }
+  if (pass.reducer) {
+    const Step step{pass.order, fresh, range.first, log2_floor(range.step)};
+    (job_.along ? pass.reducer->along : pass.reducer->across)(tile, state, step);
+  } else if (!job_.out_direct) {
+    store(tile, range);
+  }
+}
+
+// Where each row starts, and where the columns lie from there.
+Walker::Placed Walker::place(Side side, Range range) {
+  char* const data = side == kIn ? job_.in.data : job_.out.data;
+  char** const rows = rows_[side == kIn ? 2 : 3];
+  const Span& outputs = panel_spans_[side == kIn ? 0 : 1];
+  if (job_.along) {
+    char** row = rows;
+    for (int64_t p = 0; p < outputs.count; ++p) {
+      const Piece piece = outputs.pieces[p];
+      for (int64_t i = 0; i < piece.count; ++i) *row++ = data + piece.offset + i * outputs.stride;
+    }
+    columns_.assign(job_.reduced, side, range.first, range.count);
+    return {{rows, count_, range.count}, columns_};
+  }
+  for (int64_t i = 0; i < range.count; ++i) {
+    rows[i] = data + job_.reduced.offset(range.first + i * range.step, side);
+  }
+  const Tile tile{rows, range.count, count_ * range.fold};
+  if (range.fold == 1) return {tile, outputs};
+  columns_.pieces[0] = {outputs.pieces[0].offset, tile.width};
+  return {tile, {columns_.pieces, 1, outputs.stride}};
+}
+
+Tile Walker::buffer(int number, Tile like, int size) {
+  for (int64_t i = 0; i < like.height; ++i) {
+    rows_[number][i] = buffers_[number] + i * like.width * size;
+  }
+  return {rows_[number], like.height, like.width};
+}
+
+Tile Walker::fetch(Range range) {
+  const Operand& in = job_.in;
+  auto [tile, columns] = place(kIn, range);
+  if (columns.contiguous(in.size) && !in.swapped) {
+    for (int64_t i = 0; i < tile.height; ++i) rows_[2][i] += columns.pieces[0].offset;
+  } else {
+    const Tile to = buffer(0, tile, in.size);
+    for (int64_t i = 0; i < tile.height; ++i) {
+      copy_span<true>(columns, in.size, in.pick, tile.rows[i], to.rows[i]);
+    }
+    if (in.swapped) swap_bytes(buffers_[0], in.size, tile.height * tile.width);
+    tile = to;
+  }
+  if (!in.convert) return tile;
+  const Tile to = buffer(1, tile, job_.work_size);
+  for (int64_t i = 0; i < tile.height; ++i) in.convert(tile.rows[i], to.rows[i], tile.width);
+  return to;
+}
+
+void Walker::store(Tile tile, Range range) {
+  const Operand& out = job_.out;
+  const auto [target, columns] = place(kOut, range);
+  for (int64_t i = 0; i < tile.height; ++i) {
+    if (!out.convert) {
+      copy_span<false>(columns, out.size, nullptr, target.rows[i], tile.rows[i]);
+    } else if (columns.contiguous(out.size)) {
+      out.convert(tile.rows[i], target.rows[i] + columns.pieces[0].offset, tile.width);
+    } else {
+      out.convert(tile.rows[i], buffers_[0], tile.width);
+      copy_span<false>(columns, out.size, nullptr, target.rows[i], buffers_[0]);
+    }
+  }
+}
+
+Tile Walker::load_panel() {
+  const Tile tile = fetch({0, job_.reduced.size});
+  if (tile.rows != rows_[2]) return tile;
+  const Tile to = buffer(0, tile, job_.work_size);
+  for (int64_t i = 0; i < tile.height; ++i) {
+    std::memcpy(to.rows[i], tile.rows[i], tile.width * job_.work_size);
+  }
+  return to;
+}
+
+void Walker::store_panel(Tile tile) { store(tile, {0, job_.reduced.size}); }
+
+}  // namespace pyops::reduce

@@ -1,0 +1,120 @@
+// Cutting a reduction into tiles. Outputs are taken a panel at a time, and a pass walks the reduced
+// axes for that panel. Elements that a kernel cannot read in place go through small buffers.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "runtime/reduce_axes.h"
+
+namespace pyops::reduce {
+
+// The elements in one buffer.
+constexpr int64_t kCapacity = 8192;
+
+struct Operand {
+  char* data;
+  int size;
+  bool swapped;
+  // From this type to the kernels', for the input, and back, for the output. Null if they agree.
+  Convert convert;
+  Convert pick = nullptr;
+};
+
+// One call's arrays, and how it is cut up.
+struct Job {
+  // `out` is null unless passes write it. Kernels work in elements of `work_size` bytes, and
+  // `buffered` says that some pass maps them.
+  Job(Axes kept, Axes reduced, Operand in, Operand out, int work_size, bool buffered,
+      bool force_across, const StagingKernels& staging);
+
+  void plan_threads();
+
+  int64_t panels() const { return kept.size / panel_run * panels_per_run; }
+  bool writes() const { return out.data != nullptr; }
+
+  Axes kept, reduced;
+  Operand in, out;
+  int work_size;
+  bool along;
+  bool in_direct, out_direct;  // Whether kernels can, as a rule, use the array's own memory.
+  // Where rows are dense and narrow, up to this many are taken as one wide row.
+  int64_t fold = 1;
+  int64_t panel, panel_run, panels_per_run;
+  // If threads share the reduced axes and not the panels, each takes this many elements at a time.
+  int64_t chunk = 0;
+  int64_t panel_grain = 1;
+  mutable std::atomic<int> status{0};
+};
+
+struct Pass {
+  const Reducer* reducer = nullptr;  // Null for a pass that writes the output.
+  Order order = {};
+  bool ordered = false;  // A float sum: see Note [Order of a sum].
+  bool positions = false;
+  Convert prepare[2] = {};
+  Map maps[2] = {};
+  const char *a = nullptr, *b = nullptr;
+  // Where the output is direct, one pass can leave mapped values there for the next.
+  bool to_out = false, from_out = false;
+};
+
+// One thread's buffers for a job.
+class Walker {
+ public:
+  static constexpr int kResults = 3;
+
+  // False, and the job's status says so, if there was no memory.
+  explicit Walker(const Job& job);
+  explicit operator bool() const { return memory_ != nullptr; }
+
+  void choose_panel(int64_t panel);
+  int64_t first() const { return first_; }
+  int64_t count() const { return count_; }
+
+  State result(int number) const { return state(states_, number); }
+  void run(const Pass& pass, State state);
+  // Prepares a result for use as a pass's a or b.
+  void repeat_for_folds(char* values) const;
+
+  // The whole panel in one buffer, as dense rows, and back to the output. It must fit.
+  Tile load_panel();
+  void store_panel(Tile tile);
+
+ private:
+  // Elements first, first + step, ... of the reduced axes. Each stands for `fold` in a row.
+  struct Range {
+    int64_t first, count, step = 1, fold = 1;
+  };
+  struct Placed {
+    Tile tile;
+    Span columns;
+  };
+
+  State state(char* states, int64_t number) const;
+  void copy_state(State to, State from, int64_t count) const;
+  void run_in_chunks(const Pass& pass, State state);
+
+  void walk(const Pass& pass, Range range, State state, bool fresh);
+  int64_t fold_of(const Pass& pass, Range range) const;
+  void walk_folded(const Pass& pass, Range range, int64_t fold, State state, bool fresh);
+  int64_t first_part(const Pass& pass, Range range) const;
+  void leaf(const Pass& pass, Range range, State state, bool fresh);
+
+  Placed place(Side side, Range range);
+  Tile buffer(int number, Tile like, int size);
+  Tile fetch(Range range);
+  void store(Tile tile, Range range);
+
+  const Job& job_;
+  std::unique_ptr<char[]> memory_;
+  int64_t panel_ = 0, first_ = 0, count_ = 0;
+  int64_t state_bytes_;
+  int depth_ = kResults;
+  char* states_;
+  char* buffers_[2];
+  char** rows_[4];  // Of the two buffers, the input and the output.
+  Span panel_spans_[2], columns_;
+};
+
+}  // namespace pyops::reduce
