@@ -16,6 +16,12 @@ pyops_backend(avx512 "x86_64|AMD64" -mavx512f -mavx512bw -mavx512dq -mavx512vl -
 pyops_backend(vsx "ppc64le|powerpc64le" -mcpu=power8 -mtune=power9)
 pyops_backend(neon "aarch64|arm64")
 
+# GCC would join scalar FMAs into vmaddfp: see Note [AltiVec flushes subnormals] in vsx.h.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(ppc|powerpc)" AND CMAKE_CXX_COMPILER_ID STREQUAL GNU
+   AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12.3)
+  set(pyops_flags_scalar -fno-tree-vectorize)
+endif()
+
 list(TRANSFORM pyops_backends REPLACE ".+" "X(\\0, __VA_ARGS__)" OUTPUT_VARIABLE rows)
 list(JOIN rows " " rows)
 file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/include/backends.h"
