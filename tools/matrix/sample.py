@@ -1,12 +1,14 @@
 """Runs every loop of every ufunc on the shared inputs. New operations join by themselves."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
+import pyops
 from pyops._ufuncs import UFUNCS
 
-from .inputs import Array, operands
+from .inputs import Array, operands, random_floats
 
 
 def _ufunc_outputs() -> Iterator[tuple[str, Array]]:
@@ -17,7 +19,24 @@ def _ufunc_outputs() -> Iterator[tuple[str, Array]]:
                 yield f"{name} {types} {index}", result
 
 
+def _window_outputs(x: Array) -> Iterator[tuple[str, Array]]:
+    for channels_last in (False, True):
+        for pool in (pyops.max_pool, pyops.avg_pool, pyops.lp_pool):
+            for stride in (1, 2):
+                result = pool(x, (3, 3), stride=stride, padding=1, channels_last=channels_last)
+                yield f"{pool.__name__} stride={stride} channels_last={channels_last}", result
+        result = pyops.global_avg_pool(x, channels_last=channels_last)
+        yield f"global_avg_pool channels_last={channels_last}", result
+
+
+def _array_outputs() -> Iterator[tuple[str, Array]]:
+    for dtype in map(np.dtype, "efd"):
+        x = random_floats("array", dtype, 2 * 5 * 19 * 37, -4, 4).reshape(2, 5, 19, 37)
+        for name, result in _window_outputs(x):
+            yield f"{name} {dtype}", result
+
+
 def outputs() -> dict[str, Array]:
     """The results of the current back end."""
     with np.errstate(all="ignore"):
-        return dict(_ufunc_outputs())
+        return dict(chain(_ufunc_outputs(), _array_outputs()))

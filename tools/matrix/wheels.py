@@ -14,7 +14,8 @@ from .workspace import SOURCE, WORKSPACE
 
 def installed(target: Target, sleef: Sleef) -> Path:
     """The folder that the wheel is installed in. It is built once in each run."""
-    with locked(f"wheel-{target.machine}-{sleef}"):
+    # One CPU's wheels take turns, so the second finds in ccache whatever does not include SLEEF.
+    with locked(f"wheel-{target.machine}"):
         outcome = _attempt(target, sleef)
     if isinstance(outcome, MatrixError):
         raise outcome
@@ -39,7 +40,7 @@ def _build(target: Target, sleef: Sleef, home: Path) -> Path:
     target.install_compiler()
     install_packages("ccache", "cmake", "ninja-build")
     tools = packages.build_tools()
-    env = {"CCACHE_DIR": str(CACHE / "ccache")}
+    env = {"CCACHE_DIR": str(CACHE / "ccache"), "CCACHE_BASEDIR": str(WORKSPACE)}
     settings: dict[str, object] = {
         "PYOPS_CUDA": "OFF",
         "PYOPS_WERROR": "ON",
