@@ -1,0 +1,141 @@
+"""Every real function keeps its bound, on every back end."""
+
+import ctypes
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from math_reference import DTYPES, REAL, same_bits, ulp_error
+from sampling import scaled
+
+import pyops as po
+from pyops import _inputs
+from pyops._ufuncs import OPERATIONS, UFUNCS
+
+ROOT = Path(__file__).parents[2]
+MEASURED = [name for name in REAL if name not in ("sincos", "nextafter")]
+
+
+def assert_within_bound(name, operands):
+    usable = np.all([np.isfinite(x) & ~((x == 0) & np.signbit(x)) for x in operands], axis=0)
+    if name == "copysign":
+        usable &= operands[1] != 0
+    operands = [x[usable] for x in operands]
+    with np.errstate(all="ignore"):
+        results = UFUNCS[name](*operands)
+    assert results.dtype == operands[0].dtype
+    error, where = max(
+        (ulp_error(name, point, result), point)
+        for result, point in zip(results, zip(*operands, strict=True), strict=True)
+    )
+    assert error <= OPERATIONS[name].bound, f"{name} at {[float(x).hex() for x in where]}"
+
+
+@pytest.mark.parametrize("name", MEASURED)
+def test_bound_on_random_bits_everyday_ranges_and_edges(backend, name):
+    for dtype in DTYPES:
+        count = scaled(200 if name in ("erfinv", "lgamma") else 1000) + 8
+        assert_within_bound(name, _inputs.hard(name, dtype, count, np.random.default_rng(1)))
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("name", [name for name in MEASURED if UFUNCS[name].nin == 1])
+def test_bound_on_both_sides_of_every_landmark(backend, name):
+    for dtype in DTYPES:
+        with np.errstate(over="ignore", under="ignore"):
+            x = _inputs.landmarks(dtype).astype(dtype)
+            x = np.concatenate([np.nextafter(x, 0), x, np.nextafter(x, np.inf)])
+        assert_within_bound(name, [np.concatenate([x, -x])])
+
+
+def published_worst_cases():
+    rows = [line.split("|")[1:-1] for line in (ROOT / "docs/accuracy.md").read_text().splitlines()]
+    rows = [[cell.strip() for cell in row] for row in rows]
+    return [(row[0], row[1], row[-1]) for row in rows if row and row[-1].lstrip("-").startswith("0x")]
+
+
+def test_bound_at_each_worst_known_input(backend):
+    cases = published_worst_cases()
+    assert len(cases) > 60
+    for name, dtype, where in cases:
+        assert_within_bound(name, [np.array([float.fromhex(x)], dtype) for x in where.split()])
+
+
+@pytest.fixture(scope="module")
+def measure(tmp_path_factory):
+    judge = runpy.run_path(str(ROOT / "tools/prove/judge.py"))
+    library = ctypes.CDLL(judge["build"](tmp_path_factory.mktemp("judge")))
+    return lambda *arguments: judge["worst"](library, *arguments)
+
+
+@pytest.mark.host
+def test_bound_on_a_large_sample_against_the_c_library(backend, measure):
+    names = [name for name in MEASURED if UFUNCS[name].nin == 1] + ["atan2", "hypot", "pow", "fmod"]
+    for name in names:
+        for dtype in DTYPES:
+            operands = _inputs.hard(name, dtype, 100_000, np.random.default_rng(2))
+            with np.errstate(all="ignore"):
+                worst = measure(name, operands, UFUNCS[name](*operands))
+            assert worst.error <= OPERATIONS[name].bound, (name, dtype, worst)
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_both_judges_see_a_planted_error(measure, dtype):
+    x = np.linspace(0.5, 3, 50, dtype=dtype)
+    y = po.exp(x)
+    y[17] += 3 * np.spacing(y[17])
+    error, operands = measure("exp", [x], y)
+    assert 2 < error < 4
+    assert operands == [float(x[17]).hex()]
+    assert ulp_error("exp", [x[17]], y[17]) == pytest.approx(error, abs=0.01)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_sincos_has_the_bits_of_sin_and_cos(backend, dtype):
+    (x,) = _inputs.hard("sin", dtype, scaled(20_000), np.random.default_rng(3))
+    with np.errstate(all="ignore"):
+        assert same_bits(po.sincos(x), [po.sin(x), po.cos(x)])
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_nextafter_is_the_c_librarys(backend, dtype):
+    x, y = _inputs.hard("nextafter", dtype, scaled(20_000), np.random.default_rng(4))
+    with np.errstate(all="ignore"):
+        assert same_bits(po.nextafter(x, y), np.nextafter(x, y))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_exact_results_are_exact(backend, dtype):
+    info = np.finfo(dtype)
+    k = np.arange(info.minexp - info.nmant, info.maxexp)
+    powers = np.ldexp(dtype(1), k)
+    assert same_bits(po.exp2(k.astype(dtype)), powers)
+    assert same_bits(po.pow(dtype(2), k.astype(dtype)), powers)
+    assert same_bits(po.log2(powers), k.astype(dtype))
+    digits = np.arange(11 if dtype == np.float32 else 23, dtype=dtype)
+    tens = np.array([float(10 ** int(n)) for n in digits], dtype)
+    assert same_bits(po.log10(tens), digits)
+    assert same_bits(po.pow(dtype(10), digits), tens)
+    assert same_bits(po.exp10(digits), tens)
+    n = np.arange(1, 200, dtype=dtype)
+    assert same_bits(po.pow(-n, dtype(3)), -n * n * n)
+    assert same_bits(po.pow(n * n, dtype(0.5)), n)
+    assert same_bits(po.cbrt(n * n * n), n)
+    assert same_bits(po.hypot(3 * n, 4 * n), 5 * n)
+    x = np.abs(_inputs.everyday("exp", dtype, 100, np.random.default_rng(5))[0]) ** 7
+    assert same_bits(po.pow(x, dtype(1)), x)
+    for name, at, value in [("exp", 0, 1), ("cos", 0, 1), ("cosh", 0, 1), ("erfc", 0, 1)]:
+        assert UFUNCS[name](dtype(at)) == value
+    for name, at in [("log", 1), ("acos", 1), ("acosh", 1), ("lgamma", 1), ("lgamma", 2)]:
+        assert same_bits(UFUNCS[name](dtype(at)), dtype(0)), name
+    assert po.sigmoid(dtype(0)) == 0.5
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_results_stay_in_the_functions_range(backend, dtype):
+    x = np.linspace(0, 45, scaled(100_000), dtype=dtype)
+    peaks = (np.arange(1, 200) * (np.pi / 2)).astype(dtype)
+    for y in [po.tanh(x), po.erf(x), po.sigmoid(x), po.sin(peaks), po.cos(peaks), 1 / po.cosh(x)]:
+        assert np.abs(y).max() == 1

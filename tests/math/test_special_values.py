@@ -1,0 +1,140 @@
+"""Zeros, infinities and NaN follow C99 Annex F, and warnings follow IEEE 754."""
+
+import itertools
+
+import numpy as np
+import pytest
+from math_reference import DTYPES, REAL, same_bits
+
+import pyops as po
+from pyops._ufuncs import UFUNCS
+
+inf, nan = np.inf, np.nan
+
+# The values at -inf, -0, +0 and +inf, for the functions that NumPy lacks.
+LIMITS = {
+    "exp10": [0, 1, 1, inf],
+    "rsqrt": [nan, -inf, inf, 0],
+    "erf": [-1, -0.0, 0, 1],
+    "erfc": [2, 1, 1, 0],
+    "erfinv": [nan, -0.0, 0, nan],
+    "lgamma": [inf, inf, inf, inf],
+    "sigmoid": [0, 0.5, 0.5, 1],
+    "gelu": [-0.0, -0.0, 0, inf],
+    "silu": [-0.0, -0.0, 0, inf],
+    "softplus": [0, np.log(2), np.log(2), inf],
+}
+MIN_MAX = ["minimum", "maximum", "fmin", "fmax", "clip"]
+POLES = {
+    **{name: lambda x: x == 0 for name in ("log", "log2", "log10", "rsqrt", "reciprocal")},
+    **{name: lambda x: abs(x) == 1 for name in ("atanh", "erfinv")},
+    "log1p": lambda x: x == -1,
+    "lgamma": lambda x: x <= 0,
+    "pow": lambda x, y: x == 0,
+    "divide": lambda x, y: y == 0,
+}
+
+
+def grid(dtype, arity):
+    info = np.finfo(dtype)
+    values = [0, 1, inf, info.max, 0.5, 3, 2, info.smallest_subnormal, 1000, info.tiny]
+    values = values[: {1: 10, 2: 8, 3: 4}[arity]]
+    points = itertools.product([*values, *(-float(v) for v in values), nan], repeat=arity)
+    return [np.ascontiguousarray(x) for x in np.array(list(points), dtype).T]
+
+
+def flags_of(function, *operands):
+    raised = set()
+    with np.errstate(all="call", call=lambda kind, _: raised.add(kind.split()[0])):
+        function(*operands)
+    return raised
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_special_values_are_the_c_librarys(backend, dtype):
+    for name in set(REAL) - {*LIMITS, *MIN_MAX, "sincos", "fma"}:
+        operands = grid(dtype, UFUNCS[name].nin)
+        with np.errstate(all="ignore"):
+            ours = UFUNCS[name](*operands)
+            # In long double, NumPy calls the C library rather than vector code of its own.
+            wide = dtype if name == "nextafter" else np.longdouble
+            theirs = getattr(np, name)(*(x.astype(wide) for x in operands)).astype(dtype)
+            special = ~np.isfinite(theirs) | (theirs == 0) | ~np.isfinite(operands).all(axis=0)
+            # Half the smallest subnormal may round either way.
+            special &= abs(ours) != np.finfo(dtype).smallest_subnormal
+            assert same_bits(ours[special], theirs[special]), name
+            assert np.allclose(ours, theirs, 1e-6, np.finfo(dtype).tiny, equal_nan=True), name
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_limits_of_the_functions_that_numpy_lacks(backend, dtype):
+    for name, values in LIMITS.items():
+        with np.errstate(all="ignore"):
+            result = UFUNCS[name](np.array([-inf, -0.0, 0, inf, nan], dtype))
+        assert same_bits(result, np.array([*values, nan], dtype)), name
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_minimum_and_maximum_order_zeros_and_keep_or_skip_nan(backend, dtype):
+    def pick(choose, skip_nan, *values):
+        numbers = [v for v in values if not np.isnan(v)]
+        if not numbers or (len(numbers) < len(values) and not skip_nan):
+            return nan
+        return choose(numbers, key=lambda v: (v, not np.signbit(v)))
+
+    a, b = grid(dtype, 2)
+    for name, rule in zip(MIN_MAX[:4], [(min, 0), (max, 0), (min, 1), (max, 1)], strict=True):
+        expected = [pick(*rule, x, y) for x, y in zip(a, b, strict=True)]
+        assert same_bits(UFUNCS[name](a, b), np.array(expected, dtype)), name
+    triples = grid(dtype, 3)
+    expected = [pick(min, 0, pick(max, 0, x, lo), hi) for x, lo, hi in zip(*triples, strict=True)]
+    assert same_bits(po.clip(*triples), np.array(expected, dtype))
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_warnings_are_those_of_ieee_754(backend, name):
+    ufunc = UFUNCS[name]
+    for dtype in DTYPES:
+        operands = np.array(grid(dtype, ufunc.nin))
+        with np.errstate(all="ignore"):
+            y = ufunc(*operands) if ufunc.nout == 1 else ufunc(*operands)[0]
+        new_infinity = np.isinf(y) & np.isfinite(operands).all(axis=0)
+        pole = POLES[name](*operands) if name in POLES else np.False_
+        expected = {
+            "invalid": np.isnan(y) & ~np.isnan(operands).any(axis=0),
+            "divide": new_infinity & pole,
+            "overflow": new_infinity & ~pole,
+        }
+        quiet = ~np.any(list(expected.values()), axis=0)
+        if name == "fma":  # IEEE 754 leaves the flag of fma(0, inf, NaN) open.
+            quiet &= ~np.isnan(operands[2])
+        tiny = np.abs(y) <= np.finfo(dtype).tiny
+        assert flags_of(ufunc, *operands[:, quiet & ~tiny]) == set()
+        assert flags_of(ufunc, *operands[:, quiet]) <= {"underflow"}
+        for flag, where in expected.items():
+            for point in operands.T[where][:: 1 + where.sum() // 24]:
+                assert flags_of(ufunc, *point) == {flag}, point
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_signalling_nan_is_invalid(backend, dtype):
+    bits = np.array([inf], dtype).view(f"u{np.dtype(dtype).itemsize}")
+    signalling, one = (bits + 1).view(dtype), np.ones(1, dtype)
+    for name in ["exp", "tanh", "erfinv", "gelu", "sqrt", "add", "pow", "hypot", "nextafter"]:
+        operands = [one, signalling][-UFUNCS[name].nin :]
+        assert flags_of(UFUNCS[name], *operands) == {"invalid"}, name
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_one_lane_warns_wherever_it_is(backend, dtype):
+    for position in range(70):
+        x = np.ones(70, dtype)
+        x[position] = 0
+        assert flags_of(po.log, x) == flags_of(po.reciprocal, x[::-1]) == {"divide"}
+        assert flags_of(po.log, x[:position]) == flags_of(po.reciprocal, x[:position]) == set()
+
+
+def test_an_early_chunks_warning_outlasts_later_chunks(backend):
+    x = np.full(30_000, -2000.0, ">f8")  # NumPy swaps the bytes a chunk at a time.
+    x[0] = 2000
+    assert flags_of(po.exp, x) == {"overflow"}
