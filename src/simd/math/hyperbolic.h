@@ -7,6 +7,15 @@
 
 namespace pyops::PYOPS_BACKEND {
 
+// SLEEF is a whole ULP off for some tiny x, where an odd function that starts as x is just x.
+template <class Base>
+struct IdentityNearZero : Base {
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    return select(abs(x) < by_type<V>(0x1p-13, 0x1p-27), x, Base::general(x));
+  }
+};
+
 // With |x| = k ln 2 + r, the addition formulas give sinh and cosh from those of r, which are
 // polynomials, and those of k ln 2, which are 2^(k-1) -+ 2^(-k-1). The fast path covers the inputs
 // for which both powers are normal.
@@ -44,13 +53,13 @@ struct SinhOrCosh : Base {
   }
 };
 
-using Sinh = SinhOrCosh<true, SLEEF(sinh, u10)>;
+using Sinh = SinhOrCosh<true, IdentityNearZero<SLEEF(sinh, u10)>>;
 using Cosh = SinhOrCosh<false, SLEEF(cosh, u10)>;
 
 // Float is a rational function, in double. For double, with |x| = k ln 2 / 2 + r and C = r coth(r),
 //   tanh(|x|) = (m C + p r) / (p C + m r),   m = 2^k - 1,   p = 2^k + 1.
 // x is clamped to where tanh rounds to 1, so only NaN is rare.
-struct Tanh : SLEEF(tanh, u10) {
+struct Tanh : IdentityNearZero<SLEEF(tanh, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     if constexpr (kIsDouble<V>) {
@@ -70,15 +79,6 @@ struct Tanh : SLEEF(tanh, u10) {
       return {narrow(a * polynomial(z, kTanhPWide) / polynomial(z, kTanhQWide)) | sign_of(x),
               x == x};
     }
-  }
-};
-
-// SLEEF is a whole ULP off for some tiny x, where an odd function that starts as x is just x.
-template <class Base>
-struct IdentityNearZero : Base {
-  template <class V>
-  static PYOPS_INLINE V general(V x) {
-    return select(abs(x) < by_type<V>(0x1p-13, 0x1p-27), x, Base::general(x));
   }
 };
 

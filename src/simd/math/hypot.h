@@ -19,6 +19,13 @@ struct Hypot : SLEEF(hypot, u05) {
     return {root + residual / (root + root),
             (sum > by_type<V>(0x1p-90, 0x1p-900)) & (sum < by_type<V>(0x1p126, 0x1p1022))};
   }
+
+  // SLEEF passes 1 ULP near the subnormals, so tiny operands are scaled up.
+  template <class V>
+  static PYOPS_INLINE V general(V x, V y) {
+    const V factor = select(abs(x) + abs(y) < by_type<V>(0x1p-90, 0x1p-900), V(0x1p64f), 1);
+    return SleefFunction::general(x * factor, y * factor) / factor;
+  }
 };
 
 }  // namespace pyops::PYOPS_BACKEND
