@@ -50,7 +50,9 @@ def test_capabilities_are_those_that_linux_reports():
         "neon": platform.machine() == "aarch64",
         "scalar": True,
     }
-    assert po.cpu_capabilities() == [name for name in runs if runs[name] and name in _runtime.BACKENDS]
+    assert po.cpu_capabilities() == [
+        name for name in runs if runs[name] and name in _runtime.BACKENDS
+    ]
 
 
 def test_thread_counts_are_checked():
@@ -73,7 +75,10 @@ def test_thread_counts_are_checked():
     ],
 )
 def test_defaults_come_from_the_environment(variables, capability, threads):
-    expected = [capability or po.cpu_capabilities()[0], str(threads or len(os.sched_getaffinity(0)))]
+    expected = [
+        capability or po.cpu_capabilities()[0],
+        str(threads or len(os.sched_getaffinity(0))),
+    ]
     assert settings(**variables).stdout.split() == expected
 
 

@@ -25,7 +25,11 @@ def workers():
 
 @pytest.mark.parametrize(
     ("name", "count", "bad", "message"),
-    [("log", COUNT, -1, "invalid"), ("exp", COUNT, 1e3, "overflow"), ("rsqrt", 4 * COUNT, 0, "divide")],
+    [
+        ("log", COUNT, -1, "invalid"),
+        ("exp", COUNT, 1e3, "overflow"),
+        ("rsqrt", 4 * COUNT, 0, "divide"),
+    ],
 )
 def test_warnings_come_from_every_range(backend, name, count, bad, message):
     po.set_num_threads(4)

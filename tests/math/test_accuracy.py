@@ -52,7 +52,9 @@ def test_bound_on_both_sides_of_every_landmark(backend, name):
 def published_worst_cases():
     rows = [line.split("|")[1:-1] for line in (ROOT / "docs/accuracy.md").read_text().splitlines()]
     rows = [[cell.strip() for cell in row] for row in rows]
-    return [(row[0], row[1], row[-1]) for row in rows if row and row[-1].lstrip("-").startswith("0x")]
+    return [
+        (row[0], row[1], row[-1]) for row in rows if row and row[-1].lstrip("-").startswith("0x")
+    ]
 
 
 def test_bound_at_each_worst_known_input(backend):

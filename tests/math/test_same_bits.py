@@ -34,7 +34,7 @@ def call(name, operands, **options):
 
 
 def placed(x, offset, stride):
-    """A copy of x that starts `offset` bytes into a buffer, with `stride` bytes between elements."""
+    """A copy of x, `offset` bytes into a buffer, with `stride` bytes between elements."""
     start = offset + max(0, -stride * (len(x) - 1))
     buffer = bytearray(offset + abs(stride) * len(x) + x.itemsize)
     view = np.ndarray(x.shape, x.dtype, buffer, start, (stride,))
@@ -49,7 +49,9 @@ def assert_same_in_every_layout(name, operands, expected, lengths=LENGTHS):
     layouts = [(1, size), (size, size), (0, -size), (0, 2 * size), (0, -3 * size), (3, size + 1)]
     for layout in layouts:
         out = tuple(placed(np.zeros_like(y), *layout) for y in expected)
-        assert same_bits(call(name, [placed(x, *layout) for x in operands], out=out), expected), layout
+        assert same_bits(call(name, [placed(x, *layout) for x in operands], out=out), expected), (
+            layout
+        )
 
 
 @pytest.mark.parametrize("name", REAL)
@@ -59,7 +61,9 @@ def test_length_stride_and_alignment_do_not_matter(backend, name):
             assert_same_in_every_layout(name, operands, call(name, operands))
             first = [x[:1] for x in operands[1:]]
             repeated = [np.repeat(x, 70) for x in first]
-            assert same_bits(call(name, [operands[0], *first]), call(name, [operands[0], *repeated]))
+            assert same_bits(
+                call(name, [operands[0], *first]), call(name, [operands[0], *repeated])
+            )
 
 
 # The test exists where a CPU runs two vector back ends. Across CPUs, the matrix compares digests.

@@ -25,7 +25,12 @@ def sample(shape, dtype=np.float64):
 def test_out_may_overlap_the_operands(backend, dtype, shift):
     n = 1500
     ahead, behind = np.s_[shift : n + shift], np.s_[:n]
-    pairs = [(ahead, behind), (behind, ahead), (np.s_[n - 1 :: -1], ahead), (np.s_[: 2 * n : 2], ahead)]
+    pairs = [
+        (ahead, behind),
+        (behind, ahead),
+        (np.s_[n - 1 :: -1], ahead),
+        (np.s_[: 2 * n : 2], ahead),
+    ]
     pairs += [(np.s_[1 : 2 * n : 2], np.s_[: 2 * n : 2])]
     for source, target in pairs:
         for function in (po.exp, po.negative, lambda x, out: po.pow(x, out, out=out)):

@@ -92,11 +92,12 @@ struct Expm1 : SLEEF(expm1, u10) {
     return {(y.head + fma(power, e.tail, y.tail + base.tail)) | sign_of(x), abs(x) < kExpLimit<V>};
   }
 
+  // SLEEF overflows early at one end, and reaches -1 a whole ULP early at the other.
   template <class V>
   static PYOPS_INLINE V general(V x) {
-    const Mask<V> large = x > 80;
-    const V y = SleefFunction::general(x);
-    return any(large) ? select(large, call_general<Exp>(x), y) : y;
+    const Mask<V> far = (x > 80) | (x < -15);
+    const V y = all(far) ? x : SleefFunction::general(x);
+    return any(far) ? select(far, call_general<Exp>(x) - 1, y) : y;
   }
 };
 

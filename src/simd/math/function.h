@@ -37,6 +37,16 @@ struct Function {
   }
 };
 
+// For functions that start as x. Where x itself is the answer, SLEEF can be a whole ULP off.
+// kReach is that range, in half epsilons: it must be 1 if the series has a square term.
+template <class Base, int kReach = 1024>
+struct IdentityNearZero : Base {
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    return select(abs(x) < by_type<V>(0x1p-24, 0x1p-53) * kReach, x, Base::general(x));
+  }
+};
+
 // An ordinary lane holds the right result, which is finite and comes with no FP flag.
 template <class V>
 struct Partial {
@@ -62,6 +72,7 @@ PYOPS_INLINE V evaluate(V x, More... more) {
   } else if constexpr (kHasFastPath<F>) {
     const Partial<V> fast = F::fast(x, more...);
     if (PYOPS_LIKELY(all(fast.ordinary))) return fast.value;
+    if (!any(fast.ordinary)) return call_general<F>(x, more...);
     return select(fast.ordinary, fast.value, call_general<F>(x, more...));
   } else {
     return call_general<F>(x, more...);

@@ -7,15 +7,6 @@
 
 namespace pyops::PYOPS_BACKEND {
 
-// SLEEF is a whole ULP off for some tiny x, where an odd function that starts as x is just x.
-template <class Base>
-struct IdentityNearZero : Base {
-  template <class V>
-  static PYOPS_INLINE V general(V x) {
-    return select(abs(x) < by_type<V>(0x1p-13, 0x1p-27), x, Base::general(x));
-  }
-};
-
 // With |x| = k ln 2 + r, the addition formulas give sinh and cosh from those of r, which are
 // polynomials, and those of k ln 2, which are 2^(k-1) -+ 2^(-k-1). The fast path covers the inputs
 // for which both powers are normal.
@@ -79,6 +70,14 @@ struct Tanh : IdentityNearZero<SLEEF(tanh, u10)> {
       return {narrow(a * polynomial(z, kTanhPWide) / polynomial(z, kTanhQWide)) | sign_of(x),
               x == x};
     }
+  }
+
+  // SLEEF reaches 1 a whole ULP early.
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    const Mask<V> far = abs(x) > by_type<V>(8, 18);
+    const V y = IdentityNearZero::general(x);
+    return any(far) ? select(far, (1 - 2 * call_general<Exp>(-2 * abs(x))) | sign_of(x), y) : y;
   }
 };
 

@@ -90,6 +90,12 @@ struct Atan2 : SLEEF(atan2, u10) {
     return {turned(eighths, o.sign ^ sign_of(x), o.rest) | sign_of(y),
             (a + b < kAtanHuge<V>)&((a > kTiny) | ((a == 0) & (b > kTiny)))};
   }
+
+  // SLEEF passes 1 ULP as the angle nears the subnormals. There it is just the quotient.
+  template <class V>
+  static PYOPS_INLINE V general(V y, V x) {
+    return select((x > 0) & (abs(y / x) < 0x1p-30f), y / x, SleefFunction::general(y, x));
+  }
 };
 
 }  // namespace pyops::PYOPS_BACKEND

@@ -121,7 +121,7 @@ struct Log10 : WithPoleAt<SLEEF(log10, u10)> {
 };
 
 // k comes from the rounded 1 + x, and f from x itself: f = x / 2^k + (1 / 2^k - 1).
-struct Log1p : WithPoleAt<SLEEF(log1p, u10), -1> {
+struct Log1p : WithPoleAt<IdentityNearZero<SLEEF(log1p, u10), 1>, -1> {
   template <class V>
   static constexpr Lane<V> kHuge = by_type<V>(0x1p120, 0x1p1000);
 
@@ -140,7 +140,7 @@ struct Log1p : WithPoleAt<SLEEF(log1p, u10), -1> {
   template <class V>
   static PYOPS_INLINE V general(V x) {
     const Mask<V> huge = x >= kHuge<V>;
-    const V y = SleefFunction::general(x);
+    const V y = IdentityNearZero::general(x);
     return any(huge) ? select(huge, call_general<Log>(x), y) : y;
   }
 };

@@ -92,7 +92,7 @@ struct Cos : SLEEF(cos, u10) {
 struct Sincos;
 
 // In an odd quadrant, tan(x) = -1 / tan(r).
-struct Tan : SLEEF(tan, u10) {
+struct Tan : IdentityNearZero<SLEEF(tan, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     if constexpr (kIsDouble<V>) {

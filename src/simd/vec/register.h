@@ -20,7 +20,9 @@ struct Reg {
   typedef T Raw __attribute__((vector_size(kRegisterBytes)));
   static constexpr int kLanes = kRegisterBytes / sizeof(T);
 
-  Raw raw;
+  // `mutable` keeps const locals from counting as read-only, which would stop GCC from holding
+  // their members in registers: a `const Pair` would be copied through the stack.
+  mutable Raw raw;
 
   Reg() = default;
   PYOPS_INLINE Reg(T value) : raw(broadcast(value, std::make_index_sequence<kLanes>())) {}
