@@ -1,11 +1,16 @@
 """Reads the native table of operations, and makes NumPy ufuncs of its loops."""
 
+from cpython.object cimport PyObject
+from cpython.pycapsule cimport PyCapsule_New
+from cpython.ref cimport Py_INCREF
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int64_t, intptr_t
 from libc.stdlib cimport malloc
 from libc.string cimport memcpy
 
 import numpy as np
+
+from pyops import _promotion
 
 
 cdef extern from "pyops/elementwise.h" nogil:
@@ -29,6 +34,11 @@ cdef extern from "numpy/arrayobject.h":
     ctypedef Py_ssize_t npy_intp
     int _import_array() except -1
 
+    # The types that promotion gives to Python's own scalars.
+    PyObject* PY_INT "(PyObject*)&PyArray_PyLongDType"
+    PyObject* PY_FLOAT "(PyObject*)&PyArray_PyFloatDType"
+    PyObject* PY_COMPLEX "(PyObject*)&PyArray_PyComplexDType"
+
 
 cdef extern from "numpy/ufuncobject.h":
     enum:
@@ -40,6 +50,7 @@ cdef extern from "numpy/ufuncobject.h":
     object PyUFunc_FromFuncAndData(
         PyUFuncGenericFunction* functions, void** data, const char* types, int count, int nin,
         int nout, int identity, const char* name, const char* doc, int unused)
+    int PyUFunc_AddPromoter(object ufunc, object dtypes, object promoter) except -1
 
 
 _import_array()
@@ -54,6 +65,37 @@ cdef void run_loop(
     char** data, const npy_intp* count, const npy_intp* strides, void* loop
 ) noexcept nogil:
     pyops_loop_run(<int><intptr_t>loop, data, count[0], <const ptrdiff_t*>strides)
+
+
+cdef object operand_type(PyObject* dtype_class):
+    if not dtype_class:
+        return None
+    if dtype_class == PY_INT:
+        return int
+    if dtype_class == PY_FLOAT:
+        return float
+    if dtype_class == PY_COMPLEX:
+        return complex
+    return np.dtype((<object>dtype_class).type)
+
+
+cdef int promote(object ufunc, PyObject** given, PyObject** fixed, PyObject** chosen) except -1:
+    """NumPy calls this once for each set of types that has no loop, and keeps the answer.
+
+    `given` already holds the types that the caller fixed, and is all that the answer is kept
+    under, so the answer may not depend on `fixed`.
+    """
+    cdef int i, count = ufunc.nargs
+    codes = _promotion.choose(ufunc, [operand_type(given[i]) for i in range(count)])
+    for i in range(count):
+        dtype_class = type(np.dtype(codes[i]))
+        Py_INCREF(dtype_class)
+        chosen[i] = <PyObject*>dtype_class
+    return 0
+
+
+cdef object PROMOTER = PyCapsule_New(<void*>promote, "numpy._ufunc_promoter", NULL)
+cdef dict TYPE_NUMBERS = {ord(code): np.dtype(code).num for code in _promotion.CODES}
 
 
 cdef void* for_ever(size_t size) except NULL:
@@ -86,19 +128,20 @@ def loops():
     return rows
 
 
-def make_ufunc(list numbers, str doc):
-    """A ufunc of one operation's loops. NumPy takes the first that the inputs cast to safely."""
-    cdef const pyops_signature* first = pyops_loop_at(numbers[0])
+def make_ufunc(dict numbers, str doc):
+    """A ufunc of one operation's loops, whose numbers are listed under their type characters."""
+    cdef list ordered = list(numbers.values())
+    cdef const pyops_signature* first = pyops_loop_at(ordered[0])
     cdef const pyops_op* op = pyops_op_at(first.op)
-    cdef int i, count = len(numbers)
+    cdef int i, count = len(ordered)
     functions = <PyUFuncGenericFunction*>for_ever(count * sizeof(PyUFuncGenericFunction))
     data = <void**>for_ever(count * sizeof(void*))
-    codes = ""
     for i in range(count):
         functions[i] = run_loop
-        data[i] = <void*><intptr_t>numbers[i]
-        codes += (<bytes>pyops_loop_at(numbers[i]).types).decode()
-    types = bytes([np.dtype(code).num for code in codes])
-    return PyUFunc_FromFuncAndData(
+        data[i] = <void*><intptr_t>ordered[i]
+    types = "".join(numbers).translate(TYPE_NUMBERS).encode()
+    ufunc = PyUFunc_FromFuncAndData(
         functions, data, text_for_ever(types), count, first.nin, first.nout,
         IDENTITIES[op.reduction], op.name, text_for_ever(doc.encode()), 0)
+    PyUFunc_AddPromoter(ufunc, (None,) * ufunc.nargs, PROMOTER)
+    return ufunc

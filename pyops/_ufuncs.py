@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyops import _pyops
+from pyops import _int_compare, _promotion, _pyops
 
 
 class Operation(NamedTuple):
@@ -28,6 +28,7 @@ ALIASES = {
     "arctan": "atan",
     "arctan2": "atan2",
     "arctanh": "atanh",
+    "conjugate": "conj",
     "expit": "sigmoid",
     "gammaln": "lgamma",
     "power": "pow",
@@ -35,26 +36,51 @@ ALIASES = {
 }
 
 # The package has a function of this name in front of the ufunc.
-_WRAPPED = {"clip"}
+_WRAPPED = {"clip", "where", "interleave", "deinterleave"}
+
+_EXACT_FOR_COMPLEX = {"conj", "negative", "interleave", "deinterleave"}
 
 
-def _docstring(operation: Operation) -> str:
+def _docstring(operation: Operation, loops: dict[str, int]) -> str:
     accuracy = {0: "exact", 0.5: "correctly rounded"}.get(
         operation.bound, f"within {operation.bound:g} ULP"
     )
-    return (
-        f"{operation.summary}\n\nReal floating-point results are {accuracy}. The arguments and "
-        "methods are those of any `numpy.ufunc`."
-    )
+    codes = "".join(loops)
+    sentences = []
+    if operation.group != "compare" and "e" in codes:
+        sentences.append(f"Real floating-point results are {accuracy}.")
+    if "F" in codes and operation.group != "compare" and operation.name not in _EXACT_FOR_COMPLEX:
+        widened = ", times 1 + abs(x2 * log(x1))" if operation.name == "pow" else ""
+        sentences.append(
+            f"With complex numbers, the error is within 4 epsilon of the magnitude{widened}."
+        )
+    sentences.append("The arguments and methods are those of any `numpy.ufunc`.")
+    return f"{operation.summary}\n\n" + "\n".join(sentences)
+
+
+def _list_loops() -> dict[str, dict[str, int]]:
+    rows: list[dict[str, int]] = [{} for _ in OPERATIONS]
+    for number, (op, _, codes) in enumerate(_pyops.loops()):
+        rows[op][codes] = number
+        # To NumPy, long long is another type than long, though of the same size.
+        if "l" in codes or "L" in codes:
+            rows[op][codes.replace("l", "q").replace("L", "Q")] = number
+    return {
+        name: {codes: row[codes] for codes in _promotion.narrowest_first(row)}
+        for name, row in zip(OPERATIONS, rows, strict=True)
+    }
+
+
+# For each operation, the number of each loop under its operands' type characters, such as "ff?".
+LOOPS = _list_loops()
 
 
 def _make_ufuncs() -> dict[str, np.ufunc]:
-    numbers: list[list[int]] = [[] for _ in OPERATIONS]
-    for number, (op, _, _) in enumerate(_pyops.loops()):
-        numbers[op].append(number)
     ufuncs = {}
-    for (name, operation), loops in zip(OPERATIONS.items(), numbers, strict=True):
-        ufunc = ufuncs[name] = _pyops.make_ufunc(loops, _docstring(operation))
+    for name, loops in LOOPS.items():
+        ufunc = ufuncs[name] = _pyops.make_ufunc(loops, _docstring(OPERATIONS[name], loops))
+        if name in _promotion.COMPARISONS:
+            _int_compare.add_loops(ufunc, loops, _promotion.COMPARISONS[name])
         # A pickle stores these two, so they may never change.
         ufunc.__dict__.update(
             __module__=__name__ if name in _WRAPPED else "pyops", __qualname__=name

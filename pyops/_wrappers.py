@@ -3,17 +3,22 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from pyops._ufuncs import UFUNCS
 
-__all__ = ["clip"]
+__all__ = ["clip", "deinterleave", "imag", "interleave", "real", "where"]
+
+# By size: a type that stands for one element, and a type that stands for two.
+_STAND_INS = {1: ("u1", "u2"), 2: ("u2", "u4"), 4: ("u4", "u8"), 8: ("u8", "c16")}
 
 
 def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options: Any) -> Any:
     """Limit `x` to the range from `min` to `max`; either may be None.
 
-    The result is NaN where any operand is, and `max` where `min` is above it.
-    The other arguments are those of any `numpy.ufunc`.
+    The result is NaN where any operand is, and `max` where `min` is above it. For integer `x`, a
+    Python int that its type cannot reach is no limit. The other arguments are those of any
+    `numpy.ufunc`.
 
     Examples
     --------
@@ -22,10 +27,104 @@ def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options
     """
     if out is not None:
         options["out"] = out
-    if min is None and max is None:
-        return np.positive(x, **options)
+    x = _with_dtype(x)
+    dtype = getattr(x, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "iu" and options.get("dtype") is None:
+        bits = 8 * dtype.itemsize
+        lowest = -(1 << bits - 1) if dtype.kind == "i" else 0
+        if type(min) is int and min <= lowest:
+            min = None
+        if type(max) is int and max >= lowest + (1 << bits) - 1:
+            max = None
     if min is None:
-        return UFUNCS["minimum"](x, max, **options)
+        return UFUNCS["minimum"](x, x if max is None else max, **options)
     if max is None:
         return UFUNCS["maximum"](x, min, **options)
     return UFUNCS["clip"](x, min, max, **options)
+
+
+def where(condition: Any, x: Any, y: Any, /, out: Any = None, **options: Any) -> Any:
+    """`x` where `condition` is true, and `y` elsewhere.
+
+    The condition may have any type: whatever is not zero is true, NaN too. The other arguments are
+    those of any `numpy.ufunc`.
+
+    Examples
+    --------
+    >>> pyops.where([2, 0, -1], [10, 20, 30], 0)
+    array([10,  0, 30])
+    """
+    if out is not None:
+        options["out"] = out
+    condition = _with_dtype(condition)
+    if getattr(condition, "dtype", None) != np.bool_:
+        is_array = isinstance(condition, np.ndarray)
+        condition = condition.astype(np.bool_) if is_array else np.not_equal(condition, 0)
+    return UFUNCS["where"](condition, x, y, **options)
+
+
+def real(x: ArrayLike, /) -> Any:
+    """The real part of `x`. For an array it is a view, as `numpy.real` gives."""
+    return np.real(x)
+
+
+def imag(x: ArrayLike, /) -> Any:
+    """The imaginary part of `x`. For a complex array it is a view, as `numpy.imag` gives."""
+    return np.imag(x)
+
+
+def interleave(a: ArrayLike, b: ArrayLike, /) -> NDArray[Any]:
+    """Alternate the elements of `a` and `b` along the last axis, which doubles in length.
+
+    The two broadcast and promote against each other.
+
+    Examples
+    --------
+    >>> pyops.interleave([1, 2, 3], [10, 20, 30])
+    array([ 1, 10,  2, 20,  3, 30])
+    """
+    # A Python scalar adapts to the other operand's type.
+    given = [x if type(x) in (int, float, complex) else _plain(x, "interleave") for x in (a, b)]
+    dtype = np.result_type(*given)
+    even, odd = (np.asarray(x, dtype) for x in given)
+    shape = even.shape if even.shape == odd.shape else np.broadcast_shapes(even.shape, odd.shape)
+    result = np.empty((*shape[:-1], 2 * (shape[-1] if shape else 1)), dtype)
+    if dtype.itemsize in _STAND_INS:
+        one, two = _STAND_INS[dtype.itemsize]
+        UFUNCS["interleave"](even.view(one), odd.view(one), result.view(two))
+    else:
+        result[..., ::2], result[..., 1::2] = even, odd
+    return result
+
+
+def deinterleave(x: ArrayLike, /) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The even and the odd elements along the last axis of `x`, as two new arrays.
+
+    Examples
+    --------
+    >>> pyops.deinterleave([1, 10, 2, 20, 3, 30])
+    (array([1, 2, 3]), array([10, 20, 30]))
+    """
+    array = _plain(x, "deinterleave")
+    if array.ndim == 0 or array.shape[-1] % 2:
+        raise ValueError(f"deinterleave needs a last axis of even length, not shape {array.shape}")
+    dtype = array.dtype
+    if dtype.itemsize in _STAND_INS and dtype.isnative and array.strides[-1] == dtype.itemsize:
+        even, odd = UFUNCS["deinterleave"](array.view(_STAND_INS[dtype.itemsize][1]), order="C")
+        return even.view(dtype), odd.view(dtype)
+    native = np.result_type(dtype)
+    return array[..., ::2].astype(native, order="C"), array[..., 1::2].astype(native, order="C")
+
+
+def _with_dtype(x: Any) -> Any:
+    """`x` itself if it takes part in ufuncs in its own way, as a pandas or Dask array does."""
+    return x if hasattr(x, "__array_ufunc__") else np.asarray(x)
+
+
+def _plain(x: ArrayLike, function: str) -> NDArray[Any]:
+    if type(x) is not np.ndarray and isinstance(x, np.ndarray) and hasattr(x, "mask"):
+        raise TypeError(f"{function} would drop the mask of a masked array: pass x.filled(value)")
+    array = np.asarray(x)
+    if array.dtype.kind not in "biufc" and array.dtype.name != "bfloat16":
+        raise TypeError(f"{function} takes numbers, not {array.dtype}")
+    return array

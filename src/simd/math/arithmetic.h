@@ -1,6 +1,8 @@
 // Arithmetic, and minimum and maximum: for float and integer lanes alike where that has a meaning.
 #pragma once
 
+#include <cmath>
+
 #include "math/function.h"
 
 namespace pyops::PYOPS_BACKEND {
@@ -17,6 +19,7 @@ namespace pyops::PYOPS_BACKEND {
 template <int kInputs>
 using Comparing = Direct<kInputs, false>;
 
+PYOPS_DIRECT(Identity, Direct<1>, (V x), x);
 PYOPS_DIRECT(Add, Direct<2>, (V a, V b), a + b);
 PYOPS_DIRECT(Subtract, Direct<2>, (V a, V b), a - b);
 PYOPS_DIRECT(Multiply, Direct<2>, (V a, V b), (a * b));
@@ -34,5 +37,9 @@ PYOPS_DIRECT(Maximum, Comparing<2>, (V a, V b), maximum(a, b));
 PYOPS_DIRECT(Fmin, Comparing<2>, (V a, V b), minimum(select(a != a, b, a), select(b != b, a, b)));
 PYOPS_DIRECT(Fmax, Comparing<2>, (V a, V b), maximum(select(a != a, b, a), select(b != b, a, b)));
 PYOPS_DIRECT(Clip, Comparing<3>, (V x, V low, V high), clamp(x, low, high));
+
+// The argument of x + 0i.
+PYOPS_DIRECT(Angle, Comparing<1>, (V x),
+             select(x != x, x, keep(has_sign_bit(x), V(Lane<V>(M_PI)))));
 
 }  // namespace pyops::PYOPS_BACKEND

@@ -7,11 +7,13 @@ namespace pyops {
 
 PYOPS_DISPATCH(LoopTable, float32_loops)
 PYOPS_DISPATCH(LoopTable, float64_loops)
+PYOPS_DISPATCH(LoopTable, float16_loops)
+PYOPS_DISPATCH(LoopTable, integer_loops)
 
 namespace {
 
 constexpr pyops_op kOps[] = {
-#define OP(name, group, kernel, reduction, bound, summary) \
+#define OP(name, group, floats, integers, bools, complexes, reduction, bound, summary) \
   {#name, #group, bound, PYOPS_##reduction, summary},
 #include "ops.def"
 #undef OP
@@ -25,6 +27,8 @@ struct Family {
 constexpr Family kFamilies[] = {
     {&scalar::float32_loops, active_float32_loops},
     {&scalar::float64_loops, active_float64_loops},
+    {&scalar::float16_loops, active_float16_loops},
+    {&scalar::integer_loops, active_integer_loops},
 };
 
 // The family that holds a loop, whose number becomes its place there.

@@ -2,6 +2,6 @@
 
 namespace pyops::PYOPS_BACKEND {
 
-extern const LoopTable float32_loops = kFloatTable<float, 'f'>;
+extern const LoopTable float32_loops = kFloatLoops<float>.table();
 
 }  // namespace pyops::PYOPS_BACKEND

@@ -2,6 +2,6 @@
 
 namespace pyops::PYOPS_BACKEND {
 
-extern const LoopTable float64_loops = kFloatTable<double, 'd'>;
+extern const LoopTable float64_loops = kFloatLoops<double>.table();
 
 }  // namespace pyops::PYOPS_BACKEND

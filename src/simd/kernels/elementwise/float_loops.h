@@ -1,9 +1,9 @@
 // The loop of each row of ops.def, for one float type.
 #pragma once
 
-#include "kernels/elementwise/blocks.h"
-#include "kernels/elementwise/folds.h"
+#include "kernels/elementwise/masks.h"
 #include "math/math.h"
+#include "math/sincos.h"
 
 namespace pyops::PYOPS_BACKEND {
 
@@ -13,7 +13,7 @@ int sincos_block(char* const* data, int64_t count) {
   int flags = 0;
   for (int64_t i = 0; i < count; i += V::kLanes) {
     const V x = load_padded<V>(data[0], i, count - i);
-    const V sine = evaluate<Sin>(x), cosine = evaluate<Cos>(x);
+    const auto [sine, cosine] = sine_and_cosine(x);
     flags |= derived_flags<Sin>(sine, x);
     store_trimmed(data[1], i, count - i, sine);
     store_trimmed(data[2], i, count - i, cosine);
@@ -21,37 +21,28 @@ int sincos_block(char* const* data, int64_t count) {
   return flags;
 }
 
-// A loop whose operands all have type T, which NumPy calls `code`.
 template <class F, class T>
-constexpr Loop uniform_loop(Op op, char code) {
-  Loop loop{};
-  if constexpr (std::is_same_v<F, Sincos>) {
-    loop.signature = {int(op), 1, 2, {}};
-    loop.block = sincos_block<T>;
+constexpr Loop float_loop() {
+  if constexpr (std::is_same_v<F, NONE>) {
+    return {};
+  } else if constexpr (std::is_same_v<F, Sincos>) {
+    return make_loop<T, T, T>(1, sincos_block<T>, false, false);
+  } else if constexpr (std::is_same_v<F, Where>) {
+    return where_loop<T>();
+  } else if constexpr (std::is_base_of_v<Comparison, F>) {
+    return compare_loop<F, T>();
   } else {
-    loop.signature = {int(op), F::kArity, 1, {}};
-    loop.keeps_flags = F::kKeepFlags;
-    loop.cheap = F::kDirect;
-    loop.block = Blocks<F, T>::block;
-    if constexpr (F::kDirect && F::kArity == 2) loop.walk = Blocks<F, T>::walk;
-    if constexpr (kFolds<F>) loop.fold = Folds<F, T>::fold;
+    return lane_loop<F, T>();
   }
-  for (int i = 0; i < loop.signature.nin + loop.signature.nout; ++i) {
-    loop.signature.types[i] = code;
-    loop.sizes[i] = sizeof(T);
-  }
-  return loop;
 }
 
-template <class T, char kCode>
-constexpr Loop kFloatLoops[] = {
-#define OP(name, group, kernel, ...) uniform_loop<kernel, T>(Op::name##_, kCode),
+template <class T>
+constexpr LoopList<> kFloatLoops = [] {
+  LoopList<> list;
+#define OP(name, group, kernel, ...) list.add(Op::name##_, float_loop<kernel, T>());
 #include "ops.def"
 #undef OP
-};
-
-template <class T, char kCode>
-constexpr LoopTable kFloatTable = {Backend::PYOPS_BACKEND, kFloatLoops<T, kCode>,
-                                   sizeof(kFloatLoops<T, kCode>) / sizeof(Loop)};
+  return list;
+}();
 
 }  // namespace pyops::PYOPS_BACKEND

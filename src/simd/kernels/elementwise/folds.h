@@ -1,9 +1,18 @@
 // ufunc.reduce along one axis, for operations that may take the elements in any order.
 #pragma once
 
-#include "math/arithmetic.h"
+#include "math/integer.h"
 
 namespace pyops::PYOPS_BACKEND {
+
+template <class F, class... Kernels>
+constexpr bool kIsOneOf = (std::is_same_v<F, Kernels> || ...);
+
+// A product of floats is taken in order, as NumPy takes it: another order may overflow.
+template <class F, class T>
+constexpr bool kFolds = kIsOneOf<F, Add, Minimum, Maximum, Fmin, Fmax, And, Or, Xor, Logical<And>,
+                                 Logical<Or>, Logical<Xor>> ||
+                        (std::is_same_v<F, Multiply> && !kIsFloat<T>);
 
 template <class F, class T>
 struct Folds {
@@ -49,18 +58,15 @@ struct Folds {
         result = combine(result, Reg<T>(load_scalar<T>(data + i * stride)));
       }
     } else {
-      // Minimum and maximum may take a value twice.
-      const T neutral = std::is_same_v<F, Add> ? T(-0.0) : result[0];
+      // The others may take a value twice.
+      const T neutral = kIsOneOf<F, Add, Xor, Logical<Xor>> ? T(-0.0)
+                        : std::is_same_v<F, Multiply>       ? T(1)
+                                                            : result[0];
       result =
           combine(result, Reg<T>(PYOPS_BACKEND::fold(tree(data, count, stride, neutral), combine)));
     }
     store_scalar(total, result[0]);
   }
 };
-
-template <class F>
-constexpr bool kFolds =
-    std::is_same_v<F, Add> || std::is_same_v<F, Minimum> || std::is_same_v<F, Maximum> ||
-    std::is_same_v<F, Fmin> || std::is_same_v<F, Fmax>;
 
 }  // namespace pyops::PYOPS_BACKEND

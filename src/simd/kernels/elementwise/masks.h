@@ -1,0 +1,96 @@
+// Loops that write bools or read them: comparisons, and `where`.
+#pragma once
+
+#include "kernels/elementwise/steps.h"
+#include "math/compare.h"
+
+namespace pyops::PYOPS_BACKEND {
+
+using Bytes = Vec<uint8_t>;
+
+// As many elements of type S as Bytes has lanes, in a form that compares as they do.
+template <class S>
+PYOPS_INLINE auto load_comparable(const char* p) {
+  if constexpr (std::is_same_v<S, Bool>) {
+    return bit_cast<int8_t>(lesser(Bytes::load(p), 1));
+  } else if constexpr (std::is_same_v<S, Half>) {
+    return from_half(Pair<Vec<uint16_t>>::load(p));
+  } else {
+    return Repeated<Vec<S>, sizeof(S)>::load(p);
+  }
+}
+
+template <class V>
+PYOPS_INLINE Bytes narrow_to_bytes(V x) {
+  if constexpr (sizeof(Lane<V>) == 1) {
+    return x;
+  } else {
+    return narrow_to_bytes(narrow(x));
+  }
+}
+
+// 1 where a mask over the lanes of V is set, else 0.
+template <class V>
+PYOPS_INLINE Bytes to_bools(Mask<V> mask) {
+  return narrow_to_bytes(keep(mask, ~Bits<V>(0))) & 1;
+}
+
+template <class F, class A, class B>
+struct CompareStep {
+  static constexpr int kLanes = Bytes::kLanes;
+
+  static PYOPS_INLINE int step(const char* first, const char* second, char* out) {
+    const auto a = load_comparable<A>(first);
+    to_bools<decltype(a)>(compare<F>(a, load_comparable<B>(second))).store(out);
+    return 0;
+  }
+};
+
+template <Loop::Block kBlock>
+int exchanged_block(char* const* data, int64_t count) {
+  char* const exchanged[] = {data[1], data[0], data[2]};
+  return kBlock(exchanged, count);
+}
+
+template <class F, class A, class B>
+constexpr Loop::Block compare_block() {
+  if constexpr (kIsExchanged<F>) {
+    return exchanged_block<compare_block<typename F::Original, B, A>()>;
+  } else if constexpr (kIsOneOf<F, Equal, NotEqual> && std::is_unsigned_v<A> &&
+                       std::is_same_v<A, B>) {
+    return compare_block<F, Signed<A>, Signed<A>>();
+  } else {
+    return Steps<CompareStep<F, A, B>, 2, sizeof(A), sizeof(B), 1>::block;
+  }
+}
+
+template <class F, class A, class B = A>
+constexpr Loop compare_loop() {
+  return make_loop<A, B, Bool>(2, compare_block<F, A, B>(), std::is_integral_v<A>, true);
+}
+
+struct Where {};
+
+// Elements of 16 bytes take two lanes each.
+template <size_t kSize>
+struct WhereStep {
+  using V = Pair<Vec<UnsignedOfSize<kSize>>>;
+  static constexpr int kLanes = V::kLanes;
+
+  static PYOPS_INLINE int step(const char* mask, const char* yes, const char* no, char* out) {
+    const V chosen = load_as<V>(reinterpret_cast<const uint8_t*>(mask));
+    if constexpr (kSize == 16) {
+      select(interleave(chosen, chosen) == 0, Pair<V>::load(no), Pair<V>::load(yes)).store(out);
+    } else {
+      select(chosen == 0, V::load(no), V::load(yes)).store(out);
+    }
+    return 0;
+  }
+};
+
+template <class S>
+constexpr Loop where_loop() {
+  return step_loop<WhereStep<sizeof(S)>, 3, Bool, S, S, S>(true, true);
+}
+
+}  // namespace pyops::PYOPS_BACKEND

@@ -1,0 +1,72 @@
+// Loops whose operands differ in size, or need converting before they fill a vector.
+#pragma once
+
+#include "kernels/elementwise/table.h"
+
+namespace pyops::PYOPS_BACKEND {
+
+// kCount vectors as one: 1, 2, 4 or 8.
+template <class V, int kCount>
+struct Repeat {
+  using Type = Pair<typename Repeat<V, kCount / 2>::Type>;
+};
+template <class V>
+struct Repeat<V, 1> {
+  using Type = V;
+};
+template <class V, int kCount>
+using Repeated = typename Repeat<V, kCount>::Type;
+
+// Makes a Loop::Block of a Step, whose `step(pointers...)` does Step::kLanes elements, loads before
+// it stores, and returns the FP flags that it derived. A tail takes the same code, in buffers
+// padded with copies of its first element, which raise no flag that the element does not.
+template <class Step, int kInputs, size_t... kSizes>
+struct Steps {
+  static int block(char* const* data, int64_t count) {
+    const int64_t rest = count & (Step::kLanes - 1);
+    const int flags = count == rest ? 0 : whole(data, count - rest, Operands());
+    return rest ? flags | tail(data, count - rest, rest, Operands()) : flags;
+  }
+
+ private:
+  using Operands = std::make_index_sequence<sizeof...(kSizes)>;
+
+  template <size_t... k>
+  static PYOPS_NOINLINE int whole(char* const* data, int64_t count, std::index_sequence<k...>) {
+    char* const start[] = {data[k]...};
+    int flags = 0;
+    for (int64_t i = 0; i < count; i += Step::kLanes) flags |= Step::step(start[k] + i * kSizes...);
+    return flags;
+  }
+
+  template <size_t... k>
+  static PYOPS_INLINE int tail(char* const* data, int64_t begin, int64_t count,
+                               std::index_sequence<k...>) {
+    alignas(64) char buffers[sizeof...(k)][16 * Step::kLanes];
+    char* const padded[] = {buffers[k]...};
+    ((int(k) < kInputs ? pad<kSizes>(padded[k], data[k] + begin * kSizes, count) : void()), ...);
+    const int flags = whole(padded, Step::kLanes, Operands());
+    ((int(k) < kInputs ? void() : copy<kSizes>(data[k] + begin * kSizes, padded[k], count)), ...);
+    return flags;
+  }
+
+  template <size_t kSize>
+  static PYOPS_INLINE void pad(char* buffer, const char* data, int64_t count) {
+    for (int i = 0; i < Step::kLanes; ++i) __builtin_memcpy(buffer + i * kSize, data, kSize);
+    if (count > 1) __builtin_memcpy(buffer, data, count * kSize);
+  }
+
+  template <size_t kSize>
+  static PYOPS_INLINE void copy(char* data, const char* buffer, int64_t count) {
+    count == 1 ? __builtin_memcpy(data, buffer, kSize)
+               : __builtin_memcpy(data, buffer, count * kSize);
+  }
+};
+
+template <class Step, int kInputs, class... Operands>
+constexpr Loop step_loop(bool keeps_flags, bool cheap) {
+  return make_loop<Operands...>(kInputs, Steps<Step, kInputs, sizeof(Operands)...>::block,
+                                keeps_flags, cheap);
+}
+
+}  // namespace pyops::PYOPS_BACKEND
