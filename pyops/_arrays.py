@@ -128,7 +128,8 @@ def _refuse_masked(x: object, name: str) -> None:
 
 
 def _is_foreign(x: object) -> bool:
-    return hasattr(x, "__dlpack__") and not isinstance(x, np.ndarray)
+    producer = hasattr(x, "__dlpack__") and hasattr(x, "__dlpack_device__")
+    return producer and not isinstance(x, np.ndarray)
 
 
 def _view_tensor(x: Any, name: str) -> Array:

@@ -201,3 +201,13 @@ def test_offsets_past_32_bits():
     assert po.gather(x, np.array([-1], np.int32), axis=1).tolist() == [[0], [0], [0], [0], [7]]
     assert po.gather_nd(x, np.array([[4, 2**30 - 1]], np.int32)).tolist() == [7]
     assert po.gather_elements(x, [[-1]] * 5, axis=1)[-1, 0] == 7
+
+
+@pytest.mark.host
+def test_a_result_of_more_than_2_to_the_31_elements():
+    lines = 2**21 + 1
+    x = np.zeros((lines, 2), np.uint8)
+    x[-1] = 5, 7
+    result = po.gather(x, np.arange(1024) % 2, axis=1)
+    assert result[-1].tolist() == [5, 7] * 512
+    assert not result[:-1:4096].any()
