@@ -200,3 +200,13 @@ def test_a_strided_source_is_not_copied():
 def test_a_broadcast_source_larger_than_memory():
     x = np.broadcast_to(np.arange(3), (2**50, 3))
     assert po.gather(x, [2**50 - 1]).tolist() == [[0, 1, 2]]
+
+
+@pytest.mark.host
+def test_a_result_of_more_than_2_to_the_31_elements():
+    lines = 2**21 + 1
+    x = np.zeros((lines, 2), np.uint8)
+    x[-1] = 5, 7
+    result = po.gather(x, np.arange(1024) % 2, axis=1)
+    assert result[-1].tolist() == [5, 7] * 512
+    assert not result[:-1:4096].any()

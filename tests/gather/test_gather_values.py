@@ -182,6 +182,13 @@ def test_threads_give_the_same_result_and_the_first_bad_index():
         po.gather(x, indices)
 
 
+def test_a_thread_may_start_on_a_short_tile():
+    po.set_num_threads(3)
+    for length in (400, 700):
+        x = np.arange(120 * (length + 1) * 4, dtype=np.int32).reshape(120, -1, 4)[:, :length]
+        assert np.array_equal(po.gather(x, [3, 0, 1], axis=2), x[:, :, [3, 0, 1]])
+
+
 @pytest.mark.parametrize("step", [1, 2])
 def test_a_bad_index_leaves_out_untouched(step):
     indices = np.zeros(5000, np.int64)
@@ -201,13 +208,3 @@ def test_offsets_past_32_bits():
     assert po.gather(x, np.array([-1], np.int32), axis=1).tolist() == [[0], [0], [0], [0], [7]]
     assert po.gather_nd(x, np.array([[4, 2**30 - 1]], np.int32)).tolist() == [7]
     assert po.gather_elements(x, [[-1]] * 5, axis=1)[-1, 0] == 7
-
-
-@pytest.mark.host
-def test_a_result_of_more_than_2_to_the_31_elements():
-    lines = 2**21 + 1
-    x = np.zeros((lines, 2), np.uint8)
-    x[-1] = 5, 7
-    result = po.gather(x, np.arange(1024) % 2, axis=1)
-    assert result[-1].tolist() == [5, 7] * 512
-    assert not result[:-1:4096].any()
