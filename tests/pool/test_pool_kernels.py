@@ -37,6 +37,7 @@ METHODS = [
     ((75,), (3,), {"stride": 1}),
     ((18, 150), (18, 70), {}),
     ((2, 150), (70,), {}),
+    ((30, 128), (14, 64), {"stride": (1, 64)}),
     ((37, 67), (18,), {"channels_last": True}),
 ]
 
@@ -53,23 +54,29 @@ def test_every_type_passes_through_every_method(backend, dtype):
     check(Case("lp_pool", random_data(rng, (20,), dtype), (9,), {"p": 2.5, "nan_policy": "omit"}))
 
 
+# The plain loop takes some 50 microseconds for each window along an axis, and more for each tap.
+MOST_WINDOWS, MOST_TAPS = max(scaled(1000), 60), max(scaled(1500), 40)
+
+
 def large_case(rng):
     """A call that needs several tiles, whichever way its axes are reduced."""
     function = str(rng.choice(["max_pool", "avg_pool", "adaptive_max_pool", "adaptive_avg_pool"]))
     rank, last = int(rng.integers(1, 4)), bool(rng.random() < 0.5)
     weights = rng.dirichlet(np.full(rank + 1 + last, 0.8))
-    shape = np.ceil(rng.uniform(2e4, 4e5) ** weights).astype(int).tolist()
+    shape = np.ceil(rng.uniform(2e4, 2e4 + scaled(4e5)) ** weights).astype(int).tolist()
     lengths = np.array(shape[1 : rank + 1])
     options = {"channels_last": last}
     if "max" in function:
         options["return_indices"] = bool(rng.random() < 0.3)
     if function.startswith("adaptive"):
-        sizes = rng.integers(1, np.minimum(lengths + 3, rng.choice([4, 200])))
+        sizes = rng.integers(1, np.minimum(lengths + 3, rng.choice([4, MOST_WINDOWS // 5])))
     else:
-        sizes = np.ceil(np.minimum(lengths, rng.choice([3, 40, 3000])) ** rng.random(rank) ** 0.3)
+        sizes = np.ceil(
+            np.minimum(lengths, rng.choice([3, 40, MOST_TAPS])) ** rng.random(rank) ** 0.3
+        )
         sizes = sizes.astype(int)
         stride = np.where(rng.random(rank) < 0.7, rng.integers(1, 3, rank), sizes)
-        options["stride"] = tuple(np.maximum(stride, lengths // 3000).tolist())
+        options["stride"] = tuple(np.maximum(stride, lengths // MOST_WINDOWS).tolist())
         options["dilation"] = tuple(
             np.where(sizes * 2 < lengths, rng.choice([1, 1, 2]), 1).tolist()
         )
@@ -94,6 +101,33 @@ def test_large_calls_agree_with_the_plain_loop_on_any_number_of_threads(backend,
 def _large(seed):
     case = large_case(np.random.default_rng(seed))
     return case, reference_by_axes(case.function, case.x, case.sizes, **case.options)
+
+
+@pytest.mark.host
+@pytest.mark.parametrize(
+    ("shape", "kernel"),
+    [
+        ((301, 333, 1), (31, 31)),
+        ((150, 97, 1), (101, 7)),
+        ((250, 130, 3), (101, 2)),
+        ((40, 128, 1), (70, 1025)),
+        ((50, 12, 12, 70), (9, 2, 3)),
+        ((40, 30, 150), (13, 22)),
+        ((70, 50, 3), (9, 33)),
+        ((20, 30, 90, 1), (7, 8, 11)),
+        ((9000, 1), (1025,)),
+    ],
+)
+def test_long_windows_at_stride_one(backend, shape, kernel):
+    x = np.random.default_rng(3).standard_normal(shape, np.float32)
+    for function, extra in (
+        ("max_pool", {"return_indices": True}),
+        ("min_pool", {}),
+        ("avg_pool", {}),
+    ):
+        options = {"stride": 1, "padding": "same", "channels_last": True} | extra
+        expected = reference_by_axes(function, x, kernel, **options)
+        check(Case(function, x, kernel, options), expected=expected)
 
 
 @pytest.mark.host

@@ -9,6 +9,7 @@ namespace pyops::pooling {
 namespace {
 
 constexpr int64_t kPiece = 32 * kPartials;  // no partial sum is a chain of more than 32
+constexpr int64_t kLeastRunWidth = 128;     // a row at a time costs a few calls
 constexpr int64_t kMostFlatChannels = 31;
 constexpr double kInputPerScratch = 16;  // bounds a tile whose scratch is tiny, to leave several
 constexpr double kBytesWorthAThread = 256 << 10;
@@ -19,8 +20,10 @@ struct Goal {
   double bytes;
   int64_t halo_ratio, line_bytes;
 };
-constexpr Goal kFirstLevelCache = {20 << 10, 4, 2048};
-constexpr Goal kSecondLevelCache = {192 << 10, 1, 256};
+// One for each level of cache: a tile that cannot meet one gives up more to meet the next.
+constexpr Goal kGoals[] = {{20 << 10, 4, 2048}, {256 << 10, 3, 256}, {2 << 20, 1, 256}};
+// Runs wait on memory, not on the cache: they gain most from reading and writing whole rows.
+constexpr Goal kRunGoals[] = {{256 << 10, 4, 16 << 10}, {16 << 20, 1, 256}};
 
 bool is_identity(const pyops_pool_axis& a) { return a.kernel == 1 && a.windows == a.size; }
 
@@ -41,7 +44,7 @@ pyops_pool_axis trimmed(pyops_pool_axis a) {
   return a;
 }
 
-AxisPlan plan_axis(const pyops_pool_axis& given, bool last, int64_t channels) {
+AxisPlan plan_axis(const pyops_pool_axis& given, bool may_run, bool last, int64_t channels) {
   AxisPlan plan = {};
   plan.given = given;
   const pyops_pool_axis& a = plan.axis = trimmed(given);
@@ -61,6 +64,10 @@ AxisPlan plan_axis(const pyops_pool_axis& given, bool last, int64_t channels) {
     const double padded_size = double(a.windows - 1) * a.stride + extent;
     const double doubling = 4 * levels * padded_size + 4.0 * a.windows;
     if (doubling < double(a.windows) * plan.most_taps) plan.method = Method::kDoubling;
+  }
+  if (may_run && a.stride == 1 && a.dilation == 1 && plan.method == Method::kDoubling &&
+      a.kernel <= 4 * kRunStage * kRunStage) {
+    plan.method = Method::kRuns;
   }
   const bool doubling = plan.method == Method::kDoubling;
   if (last && (doubling || a.kernel <= kPartials)) {
@@ -95,8 +102,11 @@ void set_dimensions(Plan& plan, const pyops_pool_geometry& geometry) {
   const int last = plan.channel_dimension();
   plan.sizes[0] = plan.windows[0] = batch;
   plan.sizes[last] = plan.windows[last] = channels;
+  int64_t row = 1;  // without the channels, so that both layouts sum in one order
+  for (int a = 1; a < plan.rank; ++a) row *= axes[a].size;
   for (int a = 0; a < plan.rank; ++a) {
-    plan.axes[a] = plan_axis(axes[a], a == plan.rank - 1, channels);
+    plan.axes[a] =
+        plan_axis(axes[a], a == 0 && row >= kLeastRunWidth, a == plan.rank - 1, channels);
     plan.sizes[a + 1] = axes[a].size;
     plan.windows[a + 1] = axes[a].windows;
   }
@@ -145,7 +155,10 @@ Footprint measure(Plan& plan, const Work& work) {
         length = std::min(length, double(plan.pieces_at_once * plan.piece) * axis.axis.dilation);
       }
     }
-    if (a == 0 && plan.direct && !axis.padded) {
+    if (axis.method == Method::kRuns) {
+      length = 5 + std::min(axis.axis.kernel, axis.axis.size);
+      row += slack;
+    } else if (a == 0 && plan.direct && !axis.padded) {
       // Only a row narrower than a vector, at the very end of the input, is copied.
       if (axis.method == Method::kShort) f.reserve = count * length * std::min(row, slack / 2);
       row = 0;
@@ -155,7 +168,9 @@ Footprint measure(Plan& plan, const Work& work) {
     const double lead = axis.padded ? std::min<double>(axis.axis.pad_begin, length) * row : 0;
     const double size = lead + count * (block + (rounded ? slack : 0));
     f.rows[a % 2] = std::max(f.rows[a % 2], size);
-    if (axis.method == Method::kDoubling && work.sums) f.spare = std::max(f.spare, size);
+    if (axis.method == Method::kDoubling && work.sums) {
+      f.spare = std::max({f.spare, block + slack, double(kDoublingBytes / work.item_bytes)});
+    }
     blocks *= plan.tile[a + 1];
   }
   f.results = blocks * inner[plan.rank];
@@ -166,7 +181,7 @@ Footprint measure(Plan& plan, const Work& work) {
 bool fits(Plan& plan, const Work& work, const Goal& goal) {
   const Footprint f = measure(plan, work);
   const double elements = goal.bytes / (work.item_bytes * (work.with_indices ? 2 : 1));
-  return f.rows[0] + f.rows[1] + f.spare <= elements && f.input <= kInputPerScratch * elements;
+  return f.rows[0] + f.rows[1] <= elements && f.input <= kInputPerScratch * elements;
 }
 
 int64_t least_tile(const Plan& plan, const Work& work, const Goal& goal, int d) {
@@ -185,8 +200,8 @@ int64_t least_tile(const Plan& plan, const Work& work, const Goal& goal, int d) 
 }
 
 // Shrinks dimensions from the outermost in, each no more than it must.
-void shrink(Plan& plan, const Work& work, const Goal& goal, int dimensions) {
-  for (int d = 0; d < dimensions && !fits(plan, work, goal); ++d) {
+void shrink(Plan& plan, const Work& work, const Goal& goal, int begin, int end) {
+  for (int d = begin; d < end && !fits(plan, work, goal); ++d) {
     int64_t high = plan.tile[d], low = std::min(high, least_tile(plan, work, goal, d));
     plan.tile[d] = low;
     if (!fits(plan, work, goal)) high = low;
@@ -207,17 +222,24 @@ bool choose_tile(Plan& plan, const Work& work, bool direct) {
   // A maximum read in place has no use for pieces.
   plan.piece = direct && !work.sums ? INT64_MAX / 2 : kPiece;
   const double piece_bytes = double(kPiece) * plan.input_strides[1] * work.item_bytes;
-  plan.pieces_at_once = direct && !work.sums ? 1 : 1 + kFirstLevelCache.bytes / 2 / piece_bytes;
+  plan.pieces_at_once = direct && !work.sums ? 1 : 1 + kGoals[0].bytes / 2 / piece_bytes;
   std::copy_n(plan.windows, plan.rank + 2, plan.tile);
   if (work.with_indices && work.item_bytes == 4) {  // positions count from the tile's first plane
     plan.tile[0] = std::min(plan.tile[0], INT32_MAX / plan.input_strides[0]);
   }
-  const int dimensions = direct ? 3 : plan.rank + 2;
-  shrink(plan, work, kFirstLevelCache, dimensions);
-  shrink(plan, work, kSecondLevelCache, dimensions);
+  const int end = direct ? 3 : plan.rank + 2;
+  const bool runs = plan.axes[0].method == Method::kRuns;
+  if (runs) {
+    plan.tile[0] = 1;
+    plan.tile[1] = std::min(plan.tile[1], plan.axes[0].axis.kernel);
+    for (const Goal& goal : kRunGoals) shrink(plan, work, goal, 2, end);
+  } else {
+    for (const Goal& goal : kGoals) shrink(plan, work, goal, 0, end);
+  }
   const Footprint f = measure(plan, work);
   if (!direct || plan.rank == 1) return true;
-  return rows_are_adjacent(plan) && f.rows[1] * work.item_bytes <= 2 * kSecondLevelCache.bytes;
+  return rows_are_adjacent(plan) &&
+         f.rows[1] * work.item_bytes <= (runs ? kRunGoals : kGoals)[1].bytes;
 }
 
 }  // namespace
@@ -225,7 +247,9 @@ bool choose_tile(Plan& plan, const Work& work, bool direct) {
 Plan make_plan(const pyops_pool_geometry& geometry, const Work& work) {
   Plan plan = {};
   set_dimensions(plan, geometry);
-  const bool direct = work.reads_input && plan.axes[0].method != Method::kDoubling;
+  const Method first = plan.axes[0].method;  // runs mix rows of the input with rows of scratch
+  const bool direct =
+      work.reads_input && first != Method::kDoubling && (first != Method::kRuns || work.sums);
   if (!direct || !choose_tile(plan, work, true)) choose_tile(plan, work, false);
 
   const Footprint f = measure(plan, work);

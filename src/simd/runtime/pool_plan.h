@@ -1,7 +1,7 @@
 // How a pooling is cut into tiles, and how each axis is reduced.
 //
-// The method depends on the axis alone, and the tiles on the geometry and the types: neither knows
-// the back end or the number of threads, so neither can change a result.
+// The method depends on the pooled axes alone, and the tiles on the geometry and the types: neither
+// knows the back end or the number of threads, so neither can change a result.
 #pragma once
 
 #include <cstdint>
@@ -11,11 +11,14 @@
 namespace pyops::pooling {
 
 constexpr int64_t kLeastDoublingTaps = 7;
+constexpr int64_t kDoublingBytes = 12 << 10;  // worked on at a time, unless one block is more
+constexpr int64_t kRunStage = 32;
 
 enum class Method {
   kShort,     // each window from its own taps, of which there are at most kPartials
   kLong,      // the same for more taps, through partial results
   kDoubling,  // long windows that overlap: windows of 4 taps, then of 4 of those, and so on
+  kRuns,      // those at stride 1 down wide rows: two running results make a window
 };
 
 struct AxisPlan {
@@ -59,6 +62,10 @@ struct Work {
 Plan make_plan(const pyops_pool_geometry& geometry, const Work& work);
 
 inline int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+inline int64_t round_up(int64_t count, int64_t power_of_two) {
+  return (count + power_of_two - 1) & -power_of_two;
+}
 
 inline int64_t extent_of(const pyops_pool_axis& axis) {
   return (axis.kernel - 1) * axis.dilation + 1;

@@ -79,13 +79,15 @@ void Results::store_indices() {
 void Results::make_planar(int64_t* indices, int64_t count) const {
   const pyops_pool_geometry& g = *output_.geometry;
   const int64_t plane = g.axes[0].size * g.axes[1].size * g.axes[2].size, channels = g.channels;
+  const double reciprocal = 1.0 / channels;
   int64_t image = 0;  // where the current item of the batch starts, in either layout
   for (int64_t i = 0; i < count; ++i) {
     if (indices[i] < image || indices[i] - image >= plane * channels) {
       image = indices[i] - indices[i] % (plane * channels);
     }
     const int64_t within = indices[i] - image;
-    indices[i] = image + within % channels * plane + within / channels;
+    const int64_t pixel = int64_t((within + 0.5) * reciprocal);  // exact below 2^50
+    indices[i] = image + (within - pixel * channels) * plane + pixel;
   }
 }
 

@@ -1,13 +1,14 @@
 #include "runtime/pool_tile.h"
 
 #include <algorithm>
+#include <iterator>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 namespace pyops::pooling {
 namespace {
-
-int64_t round_up(int64_t count, int64_t power_of_two) {
-  return (count + power_of_two - 1) & -power_of_two;
-}
 
 // The order in which tiles follow one another, fastest first: down the first axis, where
 // neighbours share input, and through the batch last.
@@ -26,15 +27,18 @@ Tile::Tile(const Task& task)
   const int64_t sizes[] = {plan_.rows[0], plan_.rows[1], plan_.spare, plan_.pieces,
                            any_long ? kPartials * kPartialsWidth : 0};
   char** const starts[] = {&rows_[0], &rows_[1], &spare_, &pieces_, &partials_};
-  const auto with_slack = [&](int64_t size) { return round_up(size, lanes_) + 4 * lanes_; };
+  const auto with_slack = [&](int64_t size) { return round_up(size, lanes_) + 5 * lanes_; };
   constants_.twin = 0;
   for (const int64_t size : sizes) constants_.twin += with_slack(size);
 
   memory_.reset(new char[constants_.twin * item_ * (1 + task.work.with_indices) + kMaxVectorBytes]);
   char* next = memory_.get() + (-reinterpret_cast<uintptr_t>(memory_.get()) % kMaxVectorBytes);
-  for (int i = 0; i < 5; ++i) {
+  for (size_t i = 0; i < std::size(sizes); ++i) {
     *starts[i] = next;
     next += with_slack(sizes[i]) * item_;
+#ifdef __SANITIZE_ADDRESS__  // to it the buffers would be one, and overrunning them no fault
+    ASAN_POISON_MEMORY_REGION(next - kMaxVectorBytes, kMaxVectorBytes);
+#endif
   }
 }
 
@@ -84,7 +88,7 @@ void Tile::place(int a) {
   if (id == s.id && end - first == s.windows) return;
   s.id = id;
   s.windows = end - first;
-  if (plan.padded) return;
+  if (plan.padded || plan.method == Method::kRuns) return;
   s.runs.clear();
   for (int64_t i = first; i < end; ++i) {
     const pyops_pool_window window = pyops_pool_window_at(&axis, i);
@@ -194,7 +198,7 @@ Pass Tile::pass_over(const Rows& source, const Run* runs, int64_t run_count,
           target.data,
           source.width,
           target.block_pitch,
-          target.block_pitch > source.width,
+          target.block_pitch - source.width,
           partials_};
 }
 
@@ -206,7 +210,8 @@ char* Tile::reduce(const Reducer& reducer, Term term) {
   for (int a = 0; a < plan_.rank; ++a) {
     const AxisPlan& axis = plan_.axes[a];
     const bool in_pieces = axis.method == Method::kLong && axis.most_taps > plan_.piece;
-    if (a == 0 && !in_pieces) source = fetch(0, count[0], 0, stretches_[0].length);
+    if (a == 0 && !in_pieces && axis.method != Method::kRuns)
+      source = fetch(0, count[0], 0, stretches_[0].length);
     const int64_t length = a + 1 < plan_.rank ? stretches_[a + 1].length : 1;
     const Rows target = lay_out(a + 1, source.blocks * count[a + 1], length);
     pad_before(a + 1, target);
@@ -222,15 +227,24 @@ char* Tile::reduce(const Reducer& reducer, Term term) {
 
 void Tile::reduce_axis(int a, const Rows& source, const Rows& target) {
   const AxisPlan& plan = plan_.axes[a];
+  if (plan.method == Method::kRuns) return reduce_by_runs(target);
   if (plan.method == Method::kDoubling) return reduce_by_doubling(a, source, target);
   // Where no window has two taps, the dilation may be too large to multiply.
   const int64_t step = plan.flat || plan.most_taps > 1 ? plan.axis.dilation * source.axis_pitch : 0;
   if (plan.flat) {
     set_offsets(plan.axis.kernel, step);
-    return finish_padded(a, source, plan.axis.kernel, target);
+    Rows padded = source;
+    padded.data -= stretches_[a].lead * source.width * item_;
+    return finish_padded(a, padded, plan.axis.kernel, target);
   }
   const std::vector<Run>& runs = stretches_[a].runs;
-  const Pass pass = pass_over(source, runs.data(), runs.size(), target);
+  Pass pass = pass_over(source, runs.data(), runs.size(), target);
+  Run blocks;
+  if (count[a + 1] == 1 && source.axis_pitch == 1) {  // one window a block: they make one run
+    blocks = {runs[0].first, source.blocks, source.block_pitch, runs[0].taps};
+    pass.runs = &blocks;
+    pass.blocks = 1;
+  }
   if (plan.method == Method::kLong) {
     set_offsets(2, step);
     (source.in_input ? reducer_->long_windows_of_input : reducer_->long_windows)(constants_, pass);
@@ -242,10 +256,9 @@ void Tile::reduce_axis(int a, const Rows& source, const Rows& target) {
 }
 
 // The last pass over padded rows, whose windows all have their `taps` at `offsets_`.
-void Tile::finish_padded(int a, Rows source, int64_t taps, const Rows& target) {
+void Tile::finish_padded(int a, const Rows& source, int64_t taps, const Rows& target) {
   const AxisPlan& plan = plan_.axes[a];
   const int64_t windows = count[a + 1];
-  source.data -= stretches_[a].lead * source.width * item_;
   if (!plan.flat) {
     const Run run = {0, windows, plan.axis.stride, taps};
     return reducer_->short_windows(constants_, pass_over(source, &run, 1, target));
@@ -256,48 +269,6 @@ void Tile::finish_padded(int a, Rows source, int64_t taps, const Rows& target) {
                               {target.data, 0, width, 0, 0, false});
   if (plan.axis.stride == 2) return reducer_->every_other_window(constants_, pass);
   (source.in_input ? reducer_->short_windows_of_input : reducer_->short_windows)(constants_, pass);
-}
-
-// Level n holds, at each position, the window of 4^n taps that starts there. A few such windows
-// cover a maximum's, overlapping if need be. A sum takes its length digit by digit in base 4, and
-// collects what the lower levels give in a second buffer. Nothing is ever subtracted.
-void Tile::reduce_by_doubling(int a, Rows source, const Rows& target) {
-  const pyops_pool_axis& axis = plan_.axes[a].axis;
-  const int64_t lead = stretches_[a].lead * source.width * item_;
-  const int64_t tap = axis.dilation * source.width;
-  const int64_t starts = (count[a + 1] - 1) * axis.stride * source.width + source.width;
-  const Run blocks = {0, source.blocks, source.block_pitch, 0};
-  const auto combine = [&](const char* from, int64_t taps, char* to, int64_t width) {
-    const Run run = {0, blocks.rows, blocks.step, taps};
-    reducer_->short_windows(constants_, {from, 1, 0, &run, 1, 1, offsets_, to,
-                                         round_up(width, lanes_), blocks.step, false, nullptr});
-  };
-
-  char *level = source.data - lead, *other = spare_;
-  bool collecting = false;  // whether `other` holds the windows' first `done` taps
-  int64_t length = 1, done = 0;
-  // The offsets of `other`, if it counts, and then of `terms` windows of this level.
-  const auto set_terms = [&](int64_t terms) {
-    offsets_[0] = (other - level) / item_;
-    for (int64_t t = 0; t < terms; ++t) {
-      offsets_[collecting + t] = std::min(done + t * length, axis.kernel - length) * tap;
-    }
-    return collecting + terms;
-  };
-  const bool sums = task_.work.sums;
-  for (; sums ? axis.kernel / length > 7 || length == 1 : axis.kernel > 5 * length; length *= 4) {
-    const int64_t digit = sums ? axis.kernel / length % 4 : 0;
-    const bool keep_level = digit == 1 && !collecting;  // it already is what would be collected
-    if (digit && !keep_level) combine(level, set_terms(digit), other, starts);
-    collecting |= digit > 0;
-    done += digit * length;
-    set_offsets(4, length * tap);
-    combine(level, 4, keep_level ? other : level, starts + (axis.kernel - 4 * length) * tap);
-    if (keep_level) std::swap(level, other);
-  }
-  const int64_t taps = set_terms(divide_up(axis.kernel - done, length));
-  source.data = level + lead;
-  finish_padded(a, source, taps, target);
 }
 
 // One dense row of `target` for each piece of one window.

@@ -1,6 +1,7 @@
 // One thread's tile of a pooling: where it lies, its scratch, and the passes along its axes.
 #pragma once
 
+#include <initializer_list>
 #include <memory>
 #include <vector>
 
@@ -108,8 +109,12 @@ class Tile {
   void set_offsets(int64_t taps, int64_t step);
   Pass pass_over(const Rows& source, const Run* runs, int64_t run_count, const Rows& target) const;
   void reduce_axis(int axis, const Rows& source, const Rows& target);
-  void finish_padded(int axis, Rows source, int64_t taps, const Rows& target);
-  void reduce_by_doubling(int axis, Rows source, const Rows& target);
+  void finish_padded(int axis, const Rows& source, int64_t taps, const Rows& target);
+  void combine_rows(std::initializer_list<const char*> terms, char* target, int64_t width,
+                    int64_t gap);
+  void reduce_by_runs(const Rows& target);
+  void reduce_by_doubling(int axis, const Rows& source, const Rows& target);
+  int64_t double_up(int axis, Rows& rows);
   void reduce_in_pieces(int axis, const Rows& source, const Rows& target);
   void reduce_pieces_once(const Rows& source, int64_t taps, int64_t dilation, char* target);
 

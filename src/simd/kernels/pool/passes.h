@@ -43,8 +43,7 @@ PYOPS_INLINE typename R::V read(const R& r, const typename R::T* p) {
 
 template <class R>
 PYOPS_INLINE void pad_row(const R& r, const Pass& pass, typename R::T* row) {
-  if (!pass.pad) return;
-  for (int64_t i = pass.width; i < pass.pitch; i += R::kLanes) r.store(row + i, r.identity());
+  for (int64_t i = 0; i < pass.gap; i += R::kLanes) r.store(row + pass.width + i, r.identity());
 }
 
 // kVectors adjacent vectors of windows. kTaps is 0 where `taps` is known only at run time.
@@ -153,27 +152,41 @@ PYOPS_INLINE typename R::V vector_tree(const R& r, Get get, int first = 0) {
   }
 }
 
-// A window of adjacent taps, with the partials in the lanes. Only maxima have more lanes than that.
-template <From kFrom, class R, class T = typename R::T>
-PYOPS_INLINE void adjacent_window(const R& r, const T* source, int64_t taps, T* target,
-                                  const void* end) {
+// Windows of adjacent taps, `step` apart, with the partials in the lanes. Only maxima have more
+// lanes than partials. Several windows at once hide the latency of an addition.
+template <From kFrom, int kWindows, class R, class T = typename R::T>
+PYOPS_INLINE void adjacent_windows(const R& r, const Pass& pass, const T* source, int64_t step,
+                                   int64_t taps, T* target, const void* end) {
   constexpr int kVectors = (kPartials + R::kLanes - 1) / R::kLanes;
-  typename R::V partials[kVectors];
-  for (auto& partial : partials) partial = r.identity();
+  typename R::V partials[kWindows][kVectors];
+  for (auto& window : partials) {
+    for (auto& partial : window) partial = r.identity();
+  }
   int64_t i = 0;
   for (; i + kVectors * R::kLanes <= taps; i += kVectors * R::kLanes) {
-    for (int v = 0; v < kVectors; ++v) {
-      partials[v] = r.combine(partials[v], read<kFrom>(r, source + i + v * R::kLanes));
+    for (int w = 0; w < kWindows; ++w) {
+      for (int v = 0; v < kVectors; ++v) {
+        const auto x = read<kFrom>(r, source + w * step + i + v * R::kLanes);
+        partials[w][v] = r.combine(partials[w][v], x);
+      }
     }
   }
 #pragma GCC unroll 8
   for (int v = 0; v < kVectors; ++v, i += R::kLanes) {
     if (i >= taps) break;
     const int64_t count = taps - i < R::kLanes ? taps - i : R::kLanes;
-    partials[v] = r.combine(partials[v], read_some<kFrom>(r, source + i, count, end));
+#pragma GCC unroll 4
+    for (int w = 0; w < kWindows; ++w) {
+      const auto x = read_some<kFrom>(r, source + w * step + i, count, end);
+      partials[w][v] = r.combine(partials[w][v], x);
+    }
   }
-  const auto total = vector_tree<kVectors>(r, [&](int v) { return partials[v]; });
-  r.store_lane(target, lane_tree<R::kLanes / 2>(r, total));
+#pragma GCC unroll 4
+  for (int w = 0; w < kWindows; ++w, target += pass.pitch) {
+    const auto total = vector_tree<kVectors>(r, [&](int v) { return partials[w][v]; });
+    r.store_lane(target, lane_tree<R::kLanes / 2>(r, total));
+    pad_row(r, pass, target);
+  }
 }
 
 // Combines kRows rows of `width` elements, `step` apart, into `totals`; `fresh` ones hold nothing.
@@ -237,22 +250,30 @@ void long_windows(const Constants& constants, const Pass& given) {
   const Pass pass = given;
   const void* const end = constants.input_end;
   const int64_t step = pass.offsets[1];
+  const bool adjacent = step == 1 && pass.width == 1;
   T* target = static_cast<T*>(pass.target);
   for (int64_t block = 0; block < pass.blocks; ++block) {
     const T* source = static_cast<const T*>(pass.source) + block * pass.block_pitch;
     for (int64_t i = 0; i < pass.run_count; ++i) {
       const Run run = pass.runs[i];
-      for (int64_t row = 0; row < run.rows; ++row, target += pass.pitch) {
-        const T* start = source + (run.first + row * run.step) * pass.axis_pitch;
-        if (step == 1 && pass.width == 1) {
-          adjacent_window<kFrom>(r, start, run.taps, target, end);
-        } else {
-          for (int64_t done = 0; done < pass.width; done += kPartialsWidth) {
-            const int64_t left = pass.width - done;
-            window_of_rows<kFrom>(r, start + done, run.taps, step,
-                                  left < kPartialsWidth ? left : kPartialsWidth,
-                                  static_cast<T*>(pass.partials), target + done, end);
-          }
+      const T* first = source + run.first * pass.axis_pitch;
+      const int64_t leap = run.step * pass.axis_pitch;
+      int64_t row = 0;
+      if constexpr (std::is_same_v<T, float>) {
+        for (; adjacent && row + 4 <= run.rows; row += 4, target += 4 * pass.pitch) {
+          adjacent_windows<kFrom, 4>(r, pass, first + row * leap, leap, run.taps, target, end);
+        }
+      }
+      for (; row < run.rows; ++row, target += pass.pitch) {
+        if (adjacent) {
+          adjacent_windows<kFrom, 1>(r, pass, first + row * leap, 0, run.taps, target, end);
+          continue;
+        }
+        for (int64_t done = 0; done < pass.width; done += kPartialsWidth) {
+          const int64_t left = pass.width - done;
+          window_of_rows<kFrom>(r, first + row * leap + done, run.taps, step,
+                                left < kPartialsWidth ? left : kPartialsWidth,
+                                static_cast<T*>(pass.partials), target + done, end);
         }
         pad_row(r, pass, target);
       }

@@ -58,7 +58,7 @@ struct Pass {
   const int64_t* offsets;  // from a window's start to each tap; long windows use offsets[1] only
   void* target;
   int64_t width, pitch;  // of the target's rows
-  bool pad;              // whether to fill each row's remainder with the identity
+  int64_t gap;           // how many elements after each of them to fill with the identity
   void* partials;        // kPartials * kPartialsWidth elements of scratch
 };
 
