@@ -27,7 +27,7 @@ def max_unpool(values: Any, indices: Any, shape: SupportsIndex | Sequence[Suppor
         The result has its kind, dtype and device.
     indices : array of integers
         Of the shape of `values`: flat, C-ordered positions in the result. Where one repeats, the
-        last value wins on the CPU.
+        last value wins.
     shape : tuple of ints
         The result's whole shape: that of the array that was pooled.
 
