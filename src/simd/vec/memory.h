@@ -83,7 +83,8 @@ PYOPS_INLINE V load_as(const S* p) {
     using Part = decltype(V::lo);
     return {load_as<Part>(p), load_as<Part>(p + Part::kLanes)};
   } else if constexpr (kIsShortFloat<S>) {
-    const Reg<uint16_t> bits = load_low<uint16_t, V::kLanes * 2>(p);
+    // A type that depends on V lets the call find an ISA's own from_half, which is declared later.
+    const With<V, uint16_t> bits = load_low<uint16_t, V::kLanes * 2>(p);
     return resize_low<sizeof(T)>(
         (std::is_same_v<S, Half> ? from_half(bits) : from_bfloat16(bits)).lo);
   } else {
