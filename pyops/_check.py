@@ -5,7 +5,7 @@ values are compared with NumPy. It needs no test tools, so anyone can verify an 
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal, localcontext
 from typing import Any
 
@@ -91,6 +91,20 @@ def _complex_trial(name: str, reference: Callable[..., Any], codes: str, points:
     return operands, lambda got: np.nan_to_num(abs(got - expected) / allowed, nan=np.inf)
 
 
+def _layout_trial(codes: str, points: int) -> Trial:
+    """Interleaving and its inverse keep each element's bytes, in order."""
+    operands = inputs.anything(codes, points)
+
+    def side_by_side(arrays: Iterable[Array]) -> Array:
+        return np.hstack([x.view(np.uint8).reshape(x.size, -1) for x in arrays])
+
+    def measure(got: Array) -> Array:
+        same = side_by_side(np.atleast_2d(got)) == side_by_side(operands)
+        return np.where(same.all(axis=1), 0, np.inf)
+
+    return operands, measure
+
+
 def _trials(name: str, types: str, points: int) -> Iterator[Trial]:
     codes, _, result = types.partition("->")
     dtype, operation = np.dtype(codes[-1]), OPERATIONS[name]
@@ -104,7 +118,9 @@ def _trials(name: str, types: str, points: int) -> Iterator[Trial]:
                 (got == [sine(*operands), cosine(*operands)]).all(axis=0), 0, np.inf
             ),
         )
-    elif "c" in (dtype.kind, np.dtype(result).kind) and result != "?":
+    elif operation.group == "layout":
+        yield _layout_trial(codes, points)
+    elif "c" in (dtype.kind, np.dtype(result[0]).kind) and result != "?":
         if numpy:
             yield _complex_trial(name, numpy, codes, points)
     elif name in _decimal_math.FUNCTIONS:
