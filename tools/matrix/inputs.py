@@ -40,7 +40,7 @@ def _special(dtype: np.dtype[Any]) -> Array:
         limits = np.iinfo(dtype)
         return np.array([0, 1, limits.max, limits.min, limits.max - 1, limits.min + 1, 2], dtype)
     info = np.finfo(dtype)
-    magnitudes = [0, np.inf, 1, info.max, info.smallest_subnormal, 0.5, 2, info.tiny, 2.5, 3, 10]
+    magnitudes = [0.0, np.inf, 1, info.max, info.smallest_subnormal, 0.5, 2, info.tiny, 2.5, 3, 10]
     magnitudes += [info.eps, 1 - info.epsneg, 1 + info.eps, np.pi, np.pi / 2, 88.75, 103, 709.75]
     magnitudes += [745, 2.0**info.nmant]
     return np.array([np.nan, *(sign * m for m in magnitudes for sign in (1, -1))], dtype)

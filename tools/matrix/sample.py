@@ -1,4 +1,4 @@
-"""Runs every loop of every ufunc on the shared inputs. New operations join by themselves."""
+"""The same-bits sample: every loop of every ufunc, and some pooling and reductions."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -29,10 +29,17 @@ def _window_outputs(x: Array) -> Iterator[tuple[str, Array]]:
         yield f"global_avg_pool channels_last={channels_last}", result
 
 
+def _reduction_outputs(x: Array) -> Iterator[tuple[str, Array]]:
+    for name in ("sum", "mean", "argmax", "logsumexp", "softmax", "log_softmax"):
+        for axis in (1, -1):
+            yield f"{name} axis={axis}", getattr(pyops, name)(x, axis=axis)
+    yield "sum", np.asarray(pyops.sum(x))
+
+
 def _array_outputs() -> Iterator[tuple[str, Array]]:
     for dtype in map(np.dtype, "efd"):
         x = random_floats("array", dtype, 2 * 5 * 19 * 37, -4, 4).reshape(2, 5, 19, 37)
-        for name, result in _window_outputs(x):
+        for name, result in chain(_window_outputs(x), _reduction_outputs(x)):
             yield f"{name} {dtype}", result
 
 

@@ -1,0 +1,81 @@
+"""The matrix's own checks can fail."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pyops as po
+from pyops._ufuncs import UFUNCS
+from tools.matrix import report, sample, system
+from tools.matrix.inputs import operands
+from tools.matrix.rows import all_rows
+from tools.matrix.runner import Result, judge
+
+pytestmark = pytest.mark.host
+
+ROWS = {row.name: row for row in all_rows()}
+SOUND = {
+    "package": "/wheel/pyops/__init__.py",
+    "detected": "vsx",
+    "backends": ["vsx"],
+    "counts": {"passed": 10},
+    "pytest_status": 0,
+    "check_status": 0,
+}
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({}, None),
+        ({"package": "/checkout/pyops/__init__.py"}, "it did not import the wheel"),
+        ({"detected": "scalar"}, "detection chose scalar, not vsx"),
+        ({"backends": ["scalar"]}, "no test ran on vsx"),
+        ({"counts": {"passed": 9, "skipped": 1}}, "tests were skipped"),
+        ({"pytest_status": 1}, "pytest exited with status 1"),
+        ({"check_status": 1}, "the self-check failed"),
+    ],
+)
+def test_a_row_fails_for_each_kind_of_fault(change, complaint):
+    problems = judge(ROWS["power8"], SOUND | change, Path("/wheel"))
+    assert problems == ([complaint] if complaint else [])
+
+
+def compared(first, second, row="power8"):
+    results = [
+        Result(ROWS["haswell"], outputs={"avx2": {"negative f->f 0": np.float32(first)}}),
+        Result(ROWS[row], outputs={"vsx": {"negative f->f 0": np.float32(second)}}),
+    ]
+    report.compare_bits(results)
+    return results[1].problems
+
+
+def test_one_bit_fails_the_comparison_and_names_the_input():
+    assert "at (0.0,), 0.0 against -0.0" in compared([1, -0.0], [1, 0.0])[0]
+    assert compared([1], [1 + 2.0**-23])
+    assert compared([np.nan], [np.inf])
+
+
+def test_nan_payloads_and_other_sleef_releases_may_differ():
+    assert not compared([np.nan], np.uint32([0xFFC00001]).view(np.float32))
+    assert not compared([1], [2], row="sleef-3.9")
+
+
+def test_the_sample_covers_every_loop_and_special_values():
+    po.set_cpu_capability("scalar")
+    covered = {tuple(key.split()[:2]) for key in sample.outputs()}
+    assert {(name, types) for name in UFUNCS for types in UFUNCS[name].types} <= covered
+    a, b = operands("dd")
+    assert np.any(np.isnan(a) & np.isinf(b))
+    assert np.any((a == 0) & (b == 0) & np.signbit(a) & ~np.signbit(b))
+
+
+def test_the_cache_keeps_only_finished_work_for_the_same_inputs(tmp_path, monkeypatch):
+    monkeypatch.setattr(system, "CACHE", tmp_path)
+    made = []
+    with pytest.raises(system.MatrixError, match="exit status 1"):
+        system.cached("step", 1, lambda folder: system.run("false"))
+    folders = [system.cached("step", inputs, made.append) for inputs in (1, 1, 2)]
+    assert made == [folders[0], folders[2]]
+    assert folders[0] == folders[1] != folders[2]
