@@ -187,7 +187,7 @@ def test_clip_and_where_promote_as_numpy_does():
         for bounds in ((second, None), (None, second), (second, 100), (np.float16(2), second)):
             assert_same(po.clip(x, *bounds), np.clip(x, *bounds), (first, bounds))
     mask = np.array([True, False, True, False, False])
-    for first, second in itertools.product(map(sample, real), [*map(sample, real), 3, 2.5]):
+    for first, second in itertools.product(map(sample, CODES), [*map(sample, CODES), 3, 2.5, 1j]):
         assert_same(po.where(mask, first, second), np.where(mask, first, second), (first, second))
 
 

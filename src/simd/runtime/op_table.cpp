@@ -9,6 +9,8 @@ PYOPS_DISPATCH(LoopTable, float32_loops)
 PYOPS_DISPATCH(LoopTable, float64_loops)
 PYOPS_DISPATCH(LoopTable, float16_loops)
 PYOPS_DISPATCH(LoopTable, integer_loops)
+PYOPS_DISPATCH(LoopTable, complex64_loops)
+PYOPS_DISPATCH(LoopTable, complex128_loops)
 
 namespace {
 
@@ -29,6 +31,8 @@ constexpr Family kFamilies[] = {
     {&scalar::float64_loops, active_float64_loops},
     {&scalar::float16_loops, active_float16_loops},
     {&scalar::integer_loops, active_integer_loops},
+    {&scalar::complex64_loops, active_complex64_loops},
+    {&scalar::complex128_loops, active_complex128_loops},
 };
 
 // The family that holds a loop, whose number becomes its place there.

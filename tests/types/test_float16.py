@@ -1,0 +1,136 @@
+"""float16: all 65,536 inputs of each unary function, against float64."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from sampling import scaled
+
+import pyops as po
+from pyops._ufuncs import LOOPS, OPERATIONS, UFUNCS
+
+EVERY = np.arange(65536, dtype=np.uint16).view(np.float16)
+UNARY = [name for name, loops in LOOPS.items() if "ee" in loops]
+BINARY = [name for name, loops in LOOPS.items() if "eee" in loops and name != "sincos"]
+EDGES = np.array([0, 2**-24, 2**-14, 1, 2, 65504, np.inf, np.nan], np.float16)
+EDGES = np.concatenate([EDGES, -EDGES])
+
+
+def reference(name):
+    """The function in float64, from NumPy or SciPy."""
+    if hasattr(np, name):
+        return getattr(np, name)
+    from scipy import special
+
+    return {
+        "rsqrt": lambda x: 1 / np.sqrt(x),
+        "abs2": np.square,
+        "lgamma": lambda x: np.where(np.isinf(x), np.inf, special.gammaln(x)),
+        "sigmoid": special.expit,
+        "gelu": lambda x: np.maximum(x, -100) * special.ndtr(x),
+        "silu": lambda x: np.maximum(x, -100) * special.expit(x),
+        "softplus": lambda x: np.logaddexp(0, x),
+    }.get(name) or getattr(special, name)
+
+
+def assert_bound(name, *operands):
+    with np.errstate(all="ignore"):
+        found = UFUNCS[name](*operands)
+        exact = reference(name)(*(x.astype(np.float64) for x in operands))
+        rounded = exact.astype(np.float16)
+        ulp = np.exp2(np.maximum(np.frexp(exact)[1] - 11, -24))
+        # Computing in float32 adds a few thousandths to the rounding.
+        close = np.abs(found - exact) <= (0.501 if OPERATIONS[name].bound > 0.5 else 0) * ulp
+        good = close | (found == rounded) | (np.isnan(found) & np.isnan(exact))
+    assert found.dtype == np.float16
+    assert good.all(), (name, [x[~good][:5] for x in operands], found[~good][:5])
+
+
+def operands(count, arity):
+    edges = [x.ravel() for x in np.meshgrid(*[EDGES] * arity)]
+    drawn = np.random.default_rng(0).choice(EVERY[np.isfinite(EVERY)], (arity, count))
+    return np.concatenate([edges, drawn], axis=1)
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("name", UNARY)
+def test_every_input(backend, name):
+    assert_bound(name, EVERY)
+
+
+def test_unary_functions_are_float32_rounded(backend):
+    x = np.concatenate([EDGES, EVERY[: 0x7C00 : 0x7C00 // scaled(1500)]])
+    with np.errstate(all="ignore"):
+        for name in UNARY:
+            wanted = UFUNCS[name](x.astype(np.float32)).astype(np.float16)
+            assert np.array_equal(UFUNCS[name](x), wanted, equal_nan=True), name
+        assert np.array_equal(po.sincos(x), (po.sin(x), po.cos(x)), equal_nan=True)
+
+
+def test_binary_functions(backend):
+    a, b = operands(scaled(30000), 2)
+    for name in set(BINARY) - {"nextafter"}:
+        assert_bound(name, a, b)
+    with np.errstate(all="ignore"):
+        assert np.array_equal(po.nextafter(a, b), np.nextafter(a, b), equal_nan=True)
+    assert np.array_equal(po.clip(a, b, a[::-1]), np.clip(a, b, a[::-1]), equal_nan=True)
+
+
+def test_fma_rounds_once(backend):
+    # Each product is a tie, which an addend too small for float32 must still break.
+    count = scaled(500)
+    a = (1025 + 2 * np.arange(count) % 340).astype(np.float16)
+    ties = np.array([a, np.full(count, 1.5), np.resize([2**-24, -(2**-24)], count)], np.float16)
+    drawn = operands(count, 3)[:, -count:]
+    for x, y, z in (ties, drawn):
+        with np.errstate(over="ignore"):
+            found = po.fma(x, y, z).tolist()
+        for result, *row in zip(found, x.tolist(), y.tolist(), z.tolist(), strict=True):
+            exact = Fraction(row[0]) * Fraction(row[1]) + Fraction(row[2])
+            ulp = Fraction(2) ** max(math.frexp(exact)[1] - 11, -24)
+            wanted = round(exact / ulp) * ulp
+            assert result == (wanted if abs(wanted) <= 65504 else math.copysign(math.inf, wanted))
+
+
+def test_a_reduction_keeps_its_total_in_float32(backend):
+    ones = np.ones(5000, np.float16)
+    assert po.add.reduce(ones) == 5000
+    assert po.add.reduce(ones[::-2]) == 2500
+    assert po.multiply.reduce(np.array([1024, 1024, 2**-10], np.float16)) == 1024
+    assert po.add.accumulate(ones)[-1] == 2048  # Each of these results is rounded.
+    assert po.maximum.reduce(EVERY[:0x7C00]) == 65504
+
+
+SIGNALLING = EVERY[0x7C01]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "wanted"),
+    [
+        ("add", (65504, 16), "overflow"),
+        ("add", (65504, 15), None),
+        ("add", (np.inf, 1), None),
+        ("subtract", (np.inf, np.inf), "invalid"),
+        ("divide", (1, 0), "divide"),
+        ("reciprocal", (2**-20,), "overflow"),
+        ("exp", (12,), "overflow"),
+        ("exp", (200,), "overflow"),
+        ("exp", (np.nan,), None),
+        ("exp", (SIGNALLING,), "invalid"),
+        ("negative", (SIGNALLING,), None),
+        ("log", (0,), "divide"),
+        ("log", (-1,), "invalid"),
+        ("tanh", (1000,), None),
+        ("maximum", (np.nan, 1), None),
+        ("nextafter", (65504, np.inf), "overflow"),
+        ("fma", (np.inf, 1, 1), None),
+        ("fma", (1, 1, np.nan), None),
+        ("fma", (256, 256, 0), "overflow"),
+    ],
+)
+def test_warnings(backend, name, values, wanted):
+    raised = []
+    with np.errstate(all="call", call=lambda kind, _: raised.append(kind.split()[0])):
+        UFUNCS[name](*(np.array([1] * 20 + [x], np.float16) for x in values))
+    assert raised == ([wanted] if wanted else [])

@@ -1,0 +1,145 @@
+"""Every loop beyond float32 and float64 math gives the same bits wherever an element lies."""
+
+import ctypes
+import mmap
+
+import numpy as np
+import pytest
+from complex_reference import samples, special_values
+from sampling import scaled
+
+import pyops as po
+from pyops._ufuncs import LOOPS, UFUNCS
+
+LENGTH = 200
+# By the type of the last input.
+SIGNATURES = {code: [] for code in "?bBhHiIlLefdFD"}
+for _name, _loops in LOOPS.items():
+    for _codes in _loops:
+        if set(_codes) not in ({"f"}, {"d"}) and "q" not in _codes.lower():
+            SIGNATURES[_codes[UFUNCS[_name].nin - 1]].append((UFUNCS[_name], _codes))
+each_type = pytest.mark.parametrize("code", SIGNATURES)
+
+
+@pytest.fixture(autouse=True)
+def _quiet():
+    with np.errstate(all="ignore"):
+        yield
+
+
+def draw(rng, code, count=LENGTH):
+    if code == "?":
+        return rng.random(count) < 0.5
+    if code in "FD":
+        everyday = rng.normal(size=(2000, 2)).view(complex).ravel().astype(code)
+        return rng.choice(
+            np.concatenate([everyday, samples(rng, 9, code), special_values(code)]), count
+        )
+    return np.frombuffer(rng.bytes(count * np.dtype(code).itemsize), code).copy()
+
+
+def run(ufunc, codes, inputs, outputs=None):
+    """The first result, as bits. All NaNs count as one."""
+    result = ufunc(*inputs, *(outputs or ()), signature=tuple(codes))
+    result = np.ascontiguousarray(result[0] if ufunc.nout > 1 else result)
+    if result.dtype.kind in "fc" and "interleave" not in ufunc.__name__:
+        parts = result.view(result.real.dtype)
+        result = np.where(np.isnan(parts), np.nan, parts).view(result.dtype)
+    return result.view(f"V{result.itemsize}")
+
+
+def cases(code, count=LENGTH):
+    rng = np.random.default_rng(5)
+    pool = {each: [draw(rng, each, count) for _ in range(3)] for each in {code, "?", "l", "L"}}
+    for ufunc, codes in SIGNATURES[code]:
+        inputs = [pool[each][i] for i, each in enumerate(codes[: ufunc.nin])]
+        yield ufunc, codes, inputs, run(ufunc, codes, inputs)
+
+
+@each_type
+def test_position_stride_and_overlap(backend, code):
+    for ufunc, codes, inputs, wanted in cases(code):
+        parts = [np.s_[::-1], np.s_[1::3], np.s_[7:8]]
+        parts += [np.s_[n : 2 * n + 1] for n in range(0, 70, 70 // scaled(23))]
+        for part in parts:
+            assert np.array_equal(run(ufunc, codes, [x[part] for x in inputs]), wanted[part]), codes
+        if codes[0] == codes[-1] and ufunc.nout == 1:
+            for lead in (0, 1):
+                buffer = np.concatenate([inputs[0][:lead], inputs[0]])
+                found = run(ufunc, codes, [buffer[lead:], *inputs[1:]], [buffer[:LENGTH]])
+                assert np.array_equal(found, wanted), (ufunc, codes)
+
+
+@pytest.mark.host
+@each_type
+def test_threads(backend, code):
+    po.set_num_threads(3)
+    for ufunc, codes, inputs, wanted in cases(code):
+        found = run(ufunc, codes, [np.tile(x, 700) for x in inputs])
+        assert found.tobytes() == wanted.tobytes() * 700, (ufunc, codes)
+
+
+@pytest.fixture(scope="module")
+def guarded():
+    """Four pages, each between two that may not be touched."""
+    page = mmap.PAGESIZE
+    memory = np.frombuffer(mmap.mmap(-1, 9 * page), np.uint8)
+    for start in range(0, 9 * page, 2 * page):
+        address = ctypes.c_void_p(memory.ctypes.data + start)
+        assert ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(page), 0) == 0
+    return [memory[start : start + page] for start in range(page, 9 * page, 2 * page)]
+
+
+@each_type
+def test_nothing_is_touched_beyond_the_ends(backend, guarded, code):
+    for ufunc, codes, inputs, wanted in cases(code):
+        for n in range(3, 140, 137 // scaled(15)):
+            for part in (np.s_[-n:], np.s_[:n]):
+                arrays = [page.view(c)[part] for page, c in zip(guarded, codes, strict=False)]
+                for array, x in zip(arrays, inputs, strict=False):
+                    array[:] = x[:n]
+                found = run(ufunc, codes, arrays[: ufunc.nin], arrays[ufunc.nin :])
+                assert np.array_equal(found, wanted[:n]), (ufunc, codes, n)
+
+
+@pytest.mark.parametrize("code", "eFD")
+def test_accumulate_is_one_call_after_another(backend, code):
+    x = draw(np.random.default_rng(6), code, 12)
+    for ufunc, codes in SIGNATURES[code]:
+        if codes == code * 3 and ufunc.nin == 2:
+            found = ufunc.accumulate(x)
+            assert np.array_equal(found[1:], ufunc(found[:-1], x[1:]), equal_nan=True), ufunc
+
+
+@each_type
+def test_where_interleave_and_deinterleave(backend, code):
+    rng = np.random.default_rng(7)
+    a, b = (draw(rng, code, 210).reshape(3, 70) for _ in range(2))
+    mask = rng.choice([0, -0.0, 0.25, np.nan], a.shape)
+    for condition in (mask, mask != 0, mask * 1j, mask.tolist()):
+        assert po.where(condition, a, b).tobytes() == np.where(condition, a, b).tobytes()
+    wanted = np.stack([a, b], axis=-1).reshape(3, 140)
+    swapped = wanted.byteswap().view(wanted.dtype.newbyteorder())
+    for both in (wanted, np.asfortranarray(wanted), swapped):
+        found = po.interleave(both[:, ::2], both[:, 1::2])
+        assert (found.shape, found.dtype, found.tobytes()) == ((3, 140), code, wanted.tobytes())
+        assert [x.tobytes() for x in po.deinterleave(both)] == [a.tobytes(), b.tobytes()]
+
+
+def test_interleave_broadcasts_and_promotes():
+    assert po.interleave(np.ones(2, np.int8), 7).dtype == np.int8
+    assert po.interleave([[1], [2]], [0.5, 1.5]).tolist() == [[1, 0.5, 1, 1.5], [2, 0.5, 2, 1.5]]
+    assert po.interleave(1, 2).tolist() == [1, 2]
+    assert po.interleave([], []).shape == po.deinterleave([])[1].shape == (0,)
+    for x in ([1, 2, 3], 5):
+        with pytest.raises(ValueError, match="even length"):
+            po.deinterleave(x)
+    with pytest.raises(TypeError, match="takes numbers"):
+        po.interleave(["a"], ["b"])
+    with pytest.raises(TypeError, match="mask"):
+        po.deinterleave(np.ma.array([1, 2], mask=[0, 1]))
+
+
+def test_real_and_imag():
+    assert (po.real([1 + 2j]).tolist(), po.imag([1 + 2j]).tolist()) == ([1], [2])
+    assert po.imag(np.ones(2, np.int8)).tolist() == [0, 0]
