@@ -1,7 +1,6 @@
 """A table of time and error for the math functions, beside the peers."""
 
 import argparse
-import functools
 import statistics
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from pyops import _inputs, _settings
-from pyops._bench import peers
+from pyops._bench import peers, plot
+from pyops._bench.table import print_header, print_row
 from pyops._bench.timing import best_times
 from pyops._ufuncs import ALIASES, OPERATIONS, UFUNCS
 
@@ -48,22 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--size", type=_count_up_to(_MAX_SIZE), default=32000, help="elements (%(default)s)")
     add("--threads", type=_count_up_to(1024), default=1, help="for all alike (%(default)s)")
     add("--allocate", action="store_true", help="time a new result each call, rather than out=")
-
-
-def contenders(
-    name: str, operands: list[_inputs.Floats], allocate: bool
-) -> dict[str, Callable[[], Any]]:
-    """pyops's call and the peers', once all have been seen to compute the same thing."""
-    options: dict[str, Any] = {} if allocate else {"out": np.empty_like(operands[0])}
-    calls: dict[str, Callable[[], Any]] = {
-        "pyops": functools.partial(UFUNCS[name], *operands, **options)
-    }
-    calls |= peers.calls(name, operands, allocate)
-    ours = calls["pyops"]()
-    for library, call in calls.items():
-        if not np.allclose(call(), ours, rtol=1e-4, atol=1e-5, equal_nan=True):
-            raise ArithmeticError(f"{library} and pyops disagree on {name}")
-    return calls
+    add("--plot", metavar="FILE", help="draw speed against size instead (needs Matplotlib)")
 
 
 def _errors(name: str, operands: list[_inputs.Floats], calls: dict[str, Any]) -> list[str]:
@@ -80,30 +65,29 @@ def _errors(name: str, operands: list[_inputs.Floats], calls: dict[str, Any]) ->
     ]
 
 
-def _print_row(*cells: object) -> None:
-    print("| " + " | ".join(f"{cell:>9}" for cell in cells) + " |", flush=True)
-
-
 def main(options: argparse.Namespace) -> None:
     names = options.functions or (BUSIEST if options.quick else TUNED)
     _settings.set_num_threads(options.threads)
     peers.set_num_threads(options.threads)
-    print(f"pyops on {_settings.cpu_capability()}; {peers.versions()}.")
+    setup = f"pyops on {_settings.cpu_capability()}; {peers.versions()}"
+    if options.plot:
+        title = f"{setup}; {options.threads} thread(s)"
+        return plot.draw(options.functions or BUSIEST, options.allocate, title, options.plot)
+    print(f"{setup}.")
     print(f"{options.size:,} elements, {options.threads} thread(s). Times are ns an element.")
     print("Speed-up is over the fastest peer. ULP is the worst error on these inputs.\n")
     libraries = ["pyops", *peers.installed(), *["copy"] * options.allocate]
     header = ["case", "function", "type", *libraries, "speed-up", "pyops ULP", "NumPy ULP"]
-    _print_row(*header)
-    _print_row(*["--------:"] * len(header))
+    print_header(*header)
     cases = [(name, dtype) for name in names for dtype in ("float32", "float64")]
     speedups = []
     for number, (name, dtype) in enumerate(cases, 1):
         operands = _inputs.everyday(name, dtype, options.size, np.random.default_rng(number))
-        calls = contenders(name, operands, options.allocate)
+        calls = peers.contenders(name, operands, options.allocate)
         times = best_times(calls | ({"copy": operands[0].copy} if options.allocate else {}), 0.3)
         rivals = [times[library] for library in peers.installed() if library in times]
         speedups += [min(rivals) / times["pyops"]] if rivals else []
-        _print_row(
+        print_row(
             f"{number}/{len(cases)}",
             name,
             dtype,

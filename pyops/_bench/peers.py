@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pyops._inputs import Floats
+from pyops._ufuncs import UFUNCS
 
 _LIBRARIES = {"NumPy": "numpy", "SciPy": "scipy.special", "PyTorch": "torch"}
 _SCIPY_NAMES = {"sigmoid": "expit", "lgamma": "gammaln"}
@@ -36,7 +37,7 @@ def set_num_threads(count: int) -> None:
         torch.set_num_threads(count)
 
 
-def calls(name: str, operands: Sequence[Floats], allocate: bool) -> dict[str, Callable[[], Any]]:
+def _calls(name: str, operands: Sequence[Floats], allocate: bool) -> dict[str, Callable[[], Any]]:
     """A call for each peer. Unless `allocate`, it writes into an array of its own where it can."""
     found: dict[str, Callable[[], Any]] = {}
     for library, module in installed().items():
@@ -50,3 +51,19 @@ def calls(name: str, operands: Sequence[Floats], allocate: bool) -> dict[str, Ca
         if function:
             found[library] = functools.partial(function, *map(convert, operands), **options)
     return found
+
+
+def contenders(
+    name: str, operands: Sequence[Floats], allocate: bool
+) -> dict[str, Callable[[], Any]]:
+    """pyops's call and the peers', once all have been seen to compute the same thing."""
+    options: dict[str, Any] = {} if allocate else {"out": np.empty_like(operands[0])}
+    calls: dict[str, Callable[[], Any]] = {
+        "pyops": functools.partial(UFUNCS[name], *operands, **options)
+    }
+    calls |= _calls(name, operands, allocate)
+    ours = calls["pyops"]()
+    for library, call in calls.items():
+        if not np.allclose(call(), ours, rtol=1e-4, atol=1e-5, equal_nan=True):
+            raise ArithmeticError(f"{library} and pyops disagree on {name}")
+    return calls

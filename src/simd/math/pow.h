@@ -10,6 +10,9 @@
 namespace pyops::PYOPS_BACKEND {
 
 struct Pow : SLEEF(pow, u10) {
+  template <class T>
+  static constexpr int kInFlight = 4;
+
   template <class V>
   static PYOPS_INLINE Mask<V> pole(V x, V) {
     return x == 0;

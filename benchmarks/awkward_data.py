@@ -1,0 +1,99 @@
+"""The tuned functions on data that is not clean: `python -m benchmarks.awkward_data`."""
+
+import ctypes
+import functools
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+import pyops as po
+from pyops import _inputs, _runtime
+from pyops._bench import peers
+from pyops._bench.elementwise import TUNED
+from pyops._bench.table import print_header, print_row
+from pyops._bench.timing import best_times
+from pyops._ufuncs import UFUNCS
+
+ROOT = Path(__file__).parents[1]
+SIZE = 32_000
+
+# A float32 and a float64 that are finite and outside the fast path. Other functions have none.
+RARE = {
+    **dict.fromkeys(["exp", "expm1", "sinh", "cosh"], (-88.0, -709.0)),
+    **dict.fromkeys(["log", "log2", "log10", "pow"], (1e-40, 1e-310)),
+    **dict.fromkeys(["sin", "cos", "tan"], (1e12, 1e12)),
+    **dict.fromkeys(["asin", "acos"], (2.0, 2.0)),
+    **dict.fromkeys(["atan", "atan2", "log1p"], (1e37, 1e305)),
+    "exp2": (-130.0, -1030.0),
+}
+
+
+def plain_sleef(folder: Path) -> ctypes.CDLL:
+    backend, library = po.cpu_capability(), folder / "plain.so"
+    headers = [ROOT / "src/simd", next(ROOT.glob("build/*/sleef/include"))]
+    native = "-mcpu=native" if backend == "vsx" else "-march=native"
+    command = ["c++", "-std=c++17", "-O3", "-shared", "-fPIC", native, "-o", str(library)]
+    command += [f"-I{path}" for path in headers]
+    command += [f"-DPYOPS_BACKEND={backend}", f"-DPYOPS_BACKEND_{backend.upper()}"]
+    command += [f'-DPYOPS_BACKEND_HEADER="vec/{backend}.h"', f"{ROOT}/benchmarks/plain_sleef.cpp"]
+    subprocess.run([*command, Path(_runtime.__file__).parent / "lib/libsleef_pyops.so"], check=True)
+    return ctypes.CDLL(library)
+
+
+def over_numpy(name: str, operands: list[_inputs.Floats]) -> float:
+    calls = peers.contenders(name, operands, allocate=False)
+    rival = calls.get("NumPy") or calls["SciPy"]
+    times = best_times({"pyops": calls["pyops"], "rival": rival}, 0.05)
+    return times["rival"] / times["pyops"]
+
+
+def cost_of_rare(sleef: ctypes.CDLL, name: str, dtype: str, value: float) -> float:
+    x, out, theirs = np.full(SIZE, value, dtype), np.empty(SIZE, dtype), np.empty(SIZE, dtype)
+    operands = [x, np.full(SIZE, 0.75, dtype)][: UFUNCS[name].nin]
+    pointers = [ctypes.c_void_p(array.ctypes.data) for array in (x, theirs)]
+    calls: dict[str, Callable[[], object]] = {
+        "pyops": functools.partial(UFUNCS[name], *operands, out=out),
+        "SLEEF": functools.partial(sleef[f"{name}_{dtype}"], *pointers, ctypes.c_int64(SIZE)),
+    }
+    times = best_times(calls, 0.05)
+    np.testing.assert_allclose(out, theirs, 1e-5)
+    return times["pyops"] / times["SLEEF"]
+
+
+def row(sleef: ctypes.CDLL, name: str, dtype: str) -> list[float | None]:
+    rng = np.random.default_rng(0)
+    x, *others = _inputs.everyday(name, dtype, SIZE, rng)
+    some = rng.random(SIZE) < 0.01
+    strided = [a[::2] for a in _inputs.everyday(name, dtype, 2 * SIZE, rng)]
+    rare = RARE[name][dtype == "float64"] if name in RARE else None
+    return [
+        over_numpy(name, [np.where(some, np.nan, x), *others]),
+        over_numpy(name, [np.where(some, 0, x), *others]),
+        over_numpy(name, strided),
+        None if name == "sigmoid" else cost_of_rare(sleef, name, dtype, np.nan),
+        rare and cost_of_rare(sleef, name, dtype, rare),
+    ]
+
+
+def main() -> None:
+    po.set_num_threads(1)
+    np.seterr(all="ignore")
+    with tempfile.TemporaryDirectory() as folder:
+        sleef = plain_sleef(Path(folder))
+    print("Three speed-ups over NumPy (or SciPy), then two costs relative to plain SLEEF.\n")
+    print_header("function", "type", "1% NaN", "1% zero", "stride 2", "all NaN", "all rare")
+    rows = []
+    for name in TUNED:
+        for dtype in ("float32", "float64"):
+            rows.append(row(sleef, name, dtype))
+            print_row(name, dtype, *(f"{ratio:.2f}x" if ratio else "" for ratio in rows[-1]))
+    columns = [[ratio for ratio in column if ratio] for column in zip(*rows, strict=True)]
+    worst = [*map(min, columns[:3]), *map(max, columns[3:])]
+    print_row("worst", "", *(f"{ratio:.2f}x" for ratio in worst))
+
+
+if __name__ == "__main__":
+    main()
