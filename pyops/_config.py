@@ -7,6 +7,7 @@ import numpy as np
 
 from pyops import _runtime, _settings
 from pyops._version import __version__
+from pyops.cuda import _library
 
 
 def show_config() -> None:
@@ -21,6 +22,7 @@ def show_config() -> None:
         "this CPU runs": ", ".join(_settings.cpu_capabilities()),
         "in use": _settings.cpu_capability(),
         "threads": _settings.get_num_threads(),
+        "CUDA": _library.summary(),
     }
     for name, value in rows.items():
         print(f"{name:16} {value}")

@@ -44,6 +44,7 @@ double worst(Reference reference, const char* name, const T* x, const T* y, cons
       const W value = exact[i - start];
       // A correctly rounded result cannot beat an error that is over a half.
       if (largest > 0.5 ? results[i] == T(value) : results[i] == value) continue;
+      if (std::isnan(value) && std::isnan(results[i])) continue;
       // The tests take infinite and NaN operands one by one.
       if (!std::isfinite(x[i]) || !std::isfinite(y[i])) continue;
       const W least = absolute_below_zero && x[i] < 0 ? 1 : Limits::min();

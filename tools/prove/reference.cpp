@@ -21,6 +21,13 @@ namespace {
 constexpr W kRootHalf = 0.707106781186547524400844362104849039L;
 constexpr W kHalfRootPi = 0.886226925452758013649083741670572591L;
 
+// The C library is slow to report overflow and domain errors, and half of all floats raise one.
+// Past this limit, an exponential in any base has left the range of T, but not that of W.
+W tame(W x) {
+  constexpr W kLimit = sizeof(T) == 4 ? 160 : 1100;
+  return x < -kLimit ? -kLimit : x > kLimit ? kLimit : x;
+}
+
 // Newton's method on erf or erfc. It starts from the result under test, but the root that it
 // converges to owes that nothing.
 W erfinv(W x, W start) {
@@ -34,13 +41,13 @@ W erfinv(W x, W start) {
 }
 
 W gelu(W x) {
-  const W t = -x * kRootHalf;
+  const W t = -tame(8 * x) / 8 * kRootHalf;
   W tail = std::erfc(t);
 #ifndef FLOAT_REFERENCE
   // erfc magnifies the rounding of t by 2 t^2, which would use up the wider type's spare bits.
   if (t > 1 && t < 30) tail *= 1 + std::fma(t, t, -x * x / 2) - std::fma(x, x, -x * x) / 2;
 #endif
-  return x * tail / 2;
+  return (x > 0 ? x : tame(8 * x) / 8) * tail / 2;
 }
 
 }  // namespace
@@ -48,35 +55,32 @@ W gelu(W x) {
 // Fills `exact` for finite operands. False if there is no reference of that name.
 extern "C" bool REFERENCE(const char* name, const T* first, const T* second, const T* results,
                           W* __restrict exact, int64_t count) {
-#define DEFINE(function, expression)                                         \
-  if (std::string_view(name) == #function) {                                 \
-    for (int64_t i = 0; i < count; ++i) {                                    \
+#define DEFINE(function, expression)                                          \
+  if (std::string_view(name) == #function) {                                  \
+    for (int64_t i = 0; i < count; ++i) {                                     \
       [[maybe_unused]] const W x = first[i], y = second[i], got = results[i]; \
-      exact[i] = expression;                                                 \
-    }                                                                        \
-    return true;                                                             \
+      exact[i] = expression;                                                  \
+    }                                                                         \
+    return true;                                                              \
   }
 #define LIBM(function) DEFINE(function, std::function(x))
+#define TAMED(function) DEFINE(function, std::function(tame(x)))
+#define WHERE(domain, function, inside) \
+  DEFINE(function, std::function((domain) ? x : inside) + ((domain) ? 0 : W(NAN)))
   // clang-format off
-  LIBM(sin) LIBM(cos) LIBM(tan) LIBM(asin) LIBM(acos) LIBM(atan)
-  LIBM(sinh) LIBM(cosh) LIBM(tanh) LIBM(asinh) LIBM(acosh) LIBM(atanh)
-  LIBM(exp) LIBM(exp2) LIBM(expm1) LIBM(log) LIBM(log2) LIBM(log10) LIBM(log1p)
-  LIBM(sqrt) LIBM(cbrt) LIBM(erf) LIBM(erfc) LIBM(lgamma)
-  LIBM(floor) LIBM(ceil) LIBM(trunc) LIBM(rint) LIBM(abs)
-  // clang-format on
-  DEFINE(atan2, std::atan2(x, y))
-  DEFINE(hypot, std::hypot(x, y))
-  DEFINE(pow, std::pow(x, y))
-  DEFINE(fmod, std::fmod(x, y))
-  DEFINE(exp10, std::pow(W(10), x))
-  DEFINE(rsqrt, 1 / std::sqrt(x))
-  DEFINE(reciprocal, 1 / x)
-  DEFINE(negative, -x)
-  DEFINE(square, x * x)
-  DEFINE(erfinv, erfinv(x, got))
-  DEFINE(sigmoid, 1 / (1 + std::exp(-x)))
-  DEFINE(silu, x / (1 + std::exp(-x)))
-  DEFINE(softplus, (x > 0 ? x : 0) + std::log1p(std::exp(-std::abs(x))))
-  DEFINE(gelu, gelu(x))
-  return false;
+  LIBM(sin) LIBM(cos) LIBM(tan) LIBM(atan) LIBM(asinh) LIBM(cbrt) LIBM(erf) LIBM(lgamma)
+  LIBM(floor) LIBM(ceil) LIBM(trunc) LIBM(rint) LIBM(abs) LIBM(sqrt)
+  TAMED(sinh) TAMED(cosh) TAMED(tanh) TAMED(exp) TAMED(exp2) TAMED(expm1)
+  WHERE(x >= 0, log, 2) WHERE(x >= 0, log2, 2) WHERE(x >= 0, log10, 2) WHERE(x >= -1, log1p, 2)
+  WHERE(x * x <= 1, asin, 0.5) WHERE(x * x <= 1, acos, 0.5) WHERE(x * x <= 1, atanh, 0.5)
+  WHERE(x >= 1, acosh, 2)
+      // clang-format on
+      DEFINE(atan2, std::atan2(x, y)) DEFINE(hypot, std::hypot(x, y)) DEFINE(pow, std::pow(x, y))
+          DEFINE(fmod, std::fmod(x, y)) DEFINE(exp10, std::pow(W(10), tame(x)))
+              DEFINE(rsqrt, 1 / std::sqrt(x)) DEFINE(reciprocal, 1 / x) DEFINE(negative, -x)
+                  DEFINE(square, x * x) DEFINE(erfc, std::erfc(tame(8 * x) / 8))
+                      DEFINE(erfinv, erfinv(x, got)) DEFINE(sigmoid, 1 / (1 + std::exp(-tame(x))))
+                          DEFINE(silu, (x > 0 ? x : tame(x)) / (1 + std::exp(-tame(x)))) DEFINE(
+                              softplus, (x > 0 ? x : 0) + std::log1p(std::exp(-std::abs(tame(x)))))
+                              DEFINE(gelu, gelu(x)) return false;
 }

@@ -22,9 +22,9 @@ struct Logistic : Function<1> {
   template <class V>
   static PYOPS_INLINE V general(V x) {
     const V n = kTimesX ? maximum(x, -1000) : V(1);
-    const V y = n / (evaluate<Exp>(-clamp(x, -80, 80)) + 1);
-    const Mask<V> far = x < -80;
-    return any(far) ? select(far, scaled_exp(x, n, 0), y) : y;
+    return either(
+        x < -80, [&] { return scaled_exp(x, n, 0); },
+        [&] { return n / (evaluate<Exp>(-clamp(x, -80, 80)) + 1); });
   }
 };
 

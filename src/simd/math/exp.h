@@ -59,9 +59,9 @@ struct Exp : SLEEF(exp, u10) {
   // Before 3.8, SLEEF overflows early.
   template <class V>
   static PYOPS_INLINE V general(V x) {
-    const V y = SleefFunction::general(x);
     const Mask<V> top = (x > by_type<V>(88.7, 709.78)) & (x < by_type<V>(88.8, 709.79));
-    return any(top) ? select(top, scaled_exp(x, 1, 0), y) : y;
+    return either(
+        top, [&] { return scaled_exp(x, 1, 0); }, [&] { return SleefFunction::general(x); });
   }
 };
 
@@ -95,9 +95,8 @@ struct Expm1 : SLEEF(expm1, u10) {
   // SLEEF overflows early at one end, and reaches -1 a whole ULP early at the other.
   template <class V>
   static PYOPS_INLINE V general(V x) {
-    const Mask<V> far = (x > 80) | (x < -15);
-    const V y = all(far) ? x : SleefFunction::general(x);
-    return any(far) ? select(far, call_general<Exp>(x) - 1, y) : y;
+    return either((x > 80) | (x < -15), [&] { return Exp::general(x) - 1; },
+                  [&] { return SleefFunction::general(x); });
   }
 };
 

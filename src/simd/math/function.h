@@ -37,13 +37,23 @@ struct Function {
   }
 };
 
+// `mask ? yes() : no()`, calling only what some lane needs.
+template <class M, class Yes, class No>
+PYOPS_INLINE auto either(M mask, Yes yes, No no) {
+  decltype(no()) result = 0;
+  if (!all(mask)) result = no();
+  return any(mask) ? select(mask, yes(), result) : result;
+}
+
 // For functions that start as x. Where x itself is the answer, SLEEF can be a whole ULP off.
 // kReach is that range, in half epsilons: it must be 1 if the series has a square term.
 template <class Base, int kReach = 1024>
 struct IdentityNearZero : Base {
   template <class V>
   static PYOPS_INLINE V general(V x) {
-    return select(abs(x) < by_type<V>(0x1p-24, 0x1p-53) * kReach, x, Base::general(x));
+    return either(
+        abs(x) < by_type<V>(0x1p-24, 0x1p-53) * kReach, [&] { return x; },
+        [&] { return Base::general(x); });
   }
 };
 
@@ -64,6 +74,17 @@ PYOPS_NOINLINE V call_general(V x, More... more) {
   return F::general(x, more...);
 }
 
+// `result`, with `general` in the `rare` lanes. Missing data is common, and a function of one NaN
+// needs no call.
+template <class F, class V, class... More>
+PYOPS_INLINE V with_rare_lanes(Mask<V> rare, V result, V x, More... more) {
+  if constexpr (sizeof...(More) == 0) {
+    result = select(is_nan(x), x + x, result);
+    rare = rare & ~is_nan(x);
+  }
+  return any(rare) ? select(rare, call_general<F>(x, more...), result) : result;
+}
+
 // F on every lane. A lane's result depends on that lane alone.
 template <class F, class V, class... More>
 PYOPS_INLINE V evaluate(V x, More... more) {
@@ -72,8 +93,7 @@ PYOPS_INLINE V evaluate(V x, More... more) {
   } else if constexpr (kHasFastPath<F>) {
     const Partial<V> fast = F::fast(x, more...);
     if (PYOPS_LIKELY(all(fast.ordinary))) return fast.value;
-    if (!any(fast.ordinary)) return call_general<F>(x, more...);
-    return select(fast.ordinary, fast.value, call_general<F>(x, more...));
+    return with_rare_lanes<F>(~fast.ordinary, fast.value, x, more...);
   } else {
     return call_general<F>(x, more...);
   }

@@ -37,10 +37,9 @@ struct SinhOrCosh : Base {
   // SLEEF overflows early. Out there, both functions are exp(|x|) / 2.
   template <class V>
   static PYOPS_INLINE V general(V x) {
-    const Mask<V> large = abs(x) >= kLimit<V>;
-    V y = all(large) ? x : Base::general(x);
-    if (any(large)) y = select(large, scaled_exp(abs(x), kOdd ? sign_of(x) | 1 : V(1), -1), y);
-    return y;
+    return either(
+        abs(x) >= kLimit<V>, [&] { return scaled_exp(abs(x), kOdd ? sign_of(x) | 1 : V(1), -1); },
+        [&] { return Base::general(x); });
   }
 };
 
@@ -75,9 +74,10 @@ struct Tanh : IdentityNearZero<SLEEF(tanh, u10)> {
   // SLEEF reaches 1 a whole ULP early.
   template <class V>
   static PYOPS_INLINE V general(V x) {
-    const Mask<V> far = abs(x) > by_type<V>(8, 18);
-    const V y = IdentityNearZero::general(x);
-    return any(far) ? select(far, (1 - 2 * call_general<Exp>(-2 * abs(x))) | sign_of(x), y) : y;
+    return either(
+        abs(x) > by_type<V>(8, 18),
+        [&] { return (1 - 2 * call_general<Exp>(-2 * abs(x))) | sign_of(x); },
+        [&] { return IdentityNearZero::general(x); });
   }
 };
 
@@ -86,9 +86,9 @@ template <bool kOdd, class Base>
 struct AsinhOrAcosh : Base {
   template <class V>
   static PYOPS_INLINE V general(V x) {
-    const V y = Base::general(x);
-    const Mask<V> huge = ((kOdd ? abs(x) : x) > 0x1p60f) & is_finite(x);
-    return any(huge) ? select(huge, precise_log(abs(x), 1).rounded() | sign_of(x), y) : y;
+    return either(((kOdd ? abs(x) : x) > 0x1p60f) & is_finite(x),
+                  [&] { return precise_log(abs(x), 1).rounded() | sign_of(x); },
+                  [&] { return Base::general(x); });
   }
 };
 

@@ -94,7 +94,8 @@ struct Atan2 : SLEEF(atan2, u10) {
   // SLEEF passes 1 ULP as the angle nears the subnormals. There it is just the quotient.
   template <class V>
   static PYOPS_INLINE V general(V y, V x) {
-    return select((x > 0) & (abs(y / x) < 0x1p-30f), y / x, SleefFunction::general(y, x));
+    return either(
+        abs(y) * 0x1p30f < x, [&] { return y / x; }, [&] { return SleefFunction::general(y, x); });
   }
 };
 

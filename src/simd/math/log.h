@@ -139,9 +139,9 @@ struct Log1p : WithPoleAt<IdentityNearZero<SLEEF(log1p, u10), 1>, -1> {
   // Before 3.8, SLEEF overflows for huge x.
   template <class V>
   static PYOPS_INLINE V general(V x) {
-    const Mask<V> huge = x >= kHuge<V>;
-    const V y = IdentityNearZero::general(x);
-    return any(huge) ? select(huge, call_general<Log>(x), y) : y;
+    return either(
+        x >= kHuge<V>, [&] { return Log::general(x); },
+        [&] { return IdentityNearZero::general(x); });
   }
 };
 

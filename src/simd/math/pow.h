@@ -30,29 +30,37 @@ struct Pow : SLEEF(pow, u10) {
     }
     const Mask<V> positive = is_positive_normal(x);
     if (PYOPS_LIKELY(all(positive))) return result;
-    const V half = y * 0.5f;
-    return {result.value | keep(rint(half) != half, sign_of(x)),
+    return {result.value | sign_of_power(x, y),
             result.ordinary & (positive | (is_positive_normal(-x) & (rint(y) == y)))};
   }
 
   // In double, SLEEF's error passes 1 ULP toward the ends of the range, and before 3.8 it overflows
-  // early. Its sign is right.
+  // early.
   template <class V>
   static PYOPS_INLINE V general(V x, V y) {
-    const V result = SleefFunction::general(x, y);
+    const auto sleef = [&] { return SleefFunction::general(x, y); };
     if constexpr (kIsDouble<V>) {
-      const Mask<V> far = ((abs(result) > 0x1p128) | (abs(result) < 0x1p-128)) & (x != 0);
-      if (any(far)) {
-        const Sum<V> t = exponent_of_any(abs(x), y);
-        const ExpArgument<V> a(t.head);
-        const V own = scale(mantissa(a, t.tail), a.k) | sign_of(result);
-        return select(far & is_finite(x) & (abs(t.head) < 750), own, result);
-      }
+      // About |y log2(x)|, or above it.
+      const V reach = abs(y) * (abs(LogArgument<V>(abs(x)).k) + 0.5);
+      if (!any((reach > 128) & (x != 0))) return sleef();
+      const Sum<V> t = exponent_of_any(abs(x), y);
+      const ExpArgument<V> a(t.head);
+      const Mask<V> far = (reach > 128) & (abs(t.head) < 750) & is_finite(x) &
+                          ((x > 0) | ((x < 0) & (rint(y) == y)));
+      return either(
+          far, [&] { return scale(mantissa(a, t.tail), a.k) | sign_of_power(x, y); }, sleef);
+    } else {
+      return sleef();
     }
-    return result;
   }
 
  private:
+  // For positive x, or integer y.
+  template <class V>
+  static PYOPS_INLINE V sign_of_power(V x, V y) {
+    return keep(rint(y * 0.5f) != y * 0.5f, sign_of(x));
+  }
+
   template <class V>
   static PYOPS_INLINE Partial<V> in_double(V x, V y) {
     using D = Pair<With<V, double>>;

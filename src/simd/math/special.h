@@ -27,9 +27,8 @@ struct Erf : SLEEF(erf, u10) {
   // SLEEF 3.5.1 passes 1 ULP near the subnormals.
   template <class V>
   static PYOPS_INLINE V general(V x) {
-    const V y = SleefFunction::general(x);
-    const Mask<V> tiny = (abs(x) < by_type<V>(0x1p-100, 0x1p-960)) & (x != 0);
-    return any(tiny) ? select(tiny, near_zero(x), y) : y;
+    return either((abs(x) < by_type<V>(0x1p-100, 0x1p-960)) & (x != 0),
+                  [&] { return near_zero(x); }, [&] { return SleefFunction::general(x); });
   }
 };
 
@@ -68,11 +67,12 @@ struct Lgamma : SLEEF(lgamma, u10) {
   // SLEEF overflows early. Out there, Stirling's formula is just x (log(x) - 1).
   template <class V>
   static PYOPS_INLINE V general(V x) {
-    const V y = SleefFunction::general(x);
-    const Mask<V> huge = (x > by_type<V>(0x1p100, 0x1p900)) & is_finite(x);
-    if (!any(huge)) return y;
-    const Sum<V> logarithm = precise_log(x, 0);
-    return select(huge, fma(x, logarithm.head - 1, x * logarithm.tail), y);
+    const auto stirling = [&] {
+      const Sum<V> logarithm = precise_log(x, 0);
+      return fma(x, logarithm.head - 1, x * logarithm.tail);
+    };
+    return either((x > by_type<V>(0x1p100, 0x1p900)) & is_finite(x), stirling,
+                  [&] { return SleefFunction::general(x); });
   }
 };
 

@@ -68,14 +68,31 @@ struct Blocks<F, T, std::index_sequence<k...>> {
     return i;
   }
 
+  // Whole vectors from `i` on, up to the first with an ordinary lane.
+  static PYOPS_NOINLINE int64_t while_rare(char* const* data, int64_t i, int64_t count,
+                                           int& flags) {
+    for (; i + V::kLanes <= count; i += V::kLanes) {
+      const V x[] = {V::load(data[k] + i * sizeof(T))...};
+      if (any(F::fast(x[k]...).ordinary)) break;
+      const V y = F::kArity == 1 && all(is_nan(x[0])) ? x[0] + x[0] : F::general(x[k]...);
+      flags |= derived_flags<F>(y, x[k]...);
+      y.store(data[kOut] + i * sizeof(T));
+    }
+    return i;
+  }
+
   static int block(char* const* data, int64_t count) {
     if constexpr (F::kDirect) {
       return careful(data, while_ordinary<InFlight<V, 4 / kRegisters>>(data, 0, count), count);
     } else if constexpr (kHasFastPath<F>) {
       using Group = InFlight<V, (F::template kInFlight<T> + kRegisters - 1) / kRegisters>;
       int flags = 0;
-      for (int64_t i = 0; (i = while_ordinary<Group>(data, i, count)) < count; i += Group::kLanes) {
-        flags |= careful(data, i, count - i < Group::kLanes ? count : i + Group::kLanes);
+      for (int64_t i = 0; (i = while_ordinary<Group>(data, i, count)) < count;) {
+        if (count - i < Group::kLanes) return flags | careful(data, i, count);
+        i = while_rare(data, i, count, flags);
+        const int64_t end = count - i < Group::kLanes ? count : i + Group::kLanes;
+        flags |= careful(data, i, end);
+        i = end;
       }
       return flags;
     } else {
