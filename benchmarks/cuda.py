@@ -27,6 +27,7 @@ import pyops as po
 Work = Callable[[], Any]
 
 CALLS_A_ROUND = 10
+SLOW_SECONDS = 0.01  # a slower contender gets one call a round
 L2_MULTIPLE = 8
 LEAST_MEGABYTES = 512  # so that a kernel outlasts the Python that queues the next
 
@@ -78,8 +79,9 @@ class Case:
 def best_times(contenders: dict[str, Work], rounds: int) -> dict[str, float]:
     """Seconds a call, by the GPU's clock. The contenders take turns, after a first call each."""
     best = dict.fromkeys(contenders, math.inf)
-    for calls in [1] + [CALLS_A_ROUND] * rounds:
+    for _ in range(1 + rounds):
         for name, work in contenders.items():
+            calls = CALLS_A_ROUND if best[name] < SLOW_SECONDS else 1
             start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
             if calls > 1:
                 work()  # so that the GPU is busy while the first timed call is queued
@@ -192,7 +194,7 @@ def report_goals(done: list[Case], bandwidth: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, help="of each input; by default 8 L2 caches")
-    parser.add_argument("--rounds", type=int, default=3, help="of ten calls, keeping the best")
+    parser.add_argument("--rounds", type=int, default=4, help="of ten calls, keeping the best")
     options = parser.parse_args()
     if not (po.cuda.is_available() and torch.cuda.is_available()):
         sys.exit("pyops and PyTorch must both see a GPU: see `python -m pyops info`")

@@ -30,6 +30,10 @@ if(PYOPS_CUDA STREQUAL "OFF")
   pyops_leave_out_cuda("PYOPS_CUDA is OFF")
 endif()
 
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CUDA_COMPILER)
+  pyops_leave_out_cuda("a cross build must name its CMAKE_CUDA_COMPILER")
+endif()
+
 include(CheckLanguage)
 if(NOT CMAKE_CUDA_COMPILER)
   unset(CMAKE_CUDA_COMPILER CACHE)  # look again: nvcc may have been installed since

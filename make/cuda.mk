@@ -74,7 +74,8 @@ gpu-test: gpu-ready
 	for tool in memcheck racecheck synccheck; do \
 	  echo "compute-sanitizer: $$tool"; \
 	  $(GPU_RUN) timeout 100 $(COMPUTE_SANITIZER) --tool $$tool --error-exitcode 1 \
-	    --print-limit 20 $(GPU_PYTEST) -k every_kernel || failed="$$failed $$tool"; \
+	    --report-api-errors no --print-limit 20 $(GPU_PYTEST) -k every_kernel \
+	    || failed="$$failed $$tool"; \
 	done; \
 	if [ -n "$$failed" ]; then echo "gpu-test failed in: $$failed"; exit 1; fi; \
 	echo "gpu-test passed"

@@ -82,7 +82,7 @@ template <class Op, int Lanes = kMostLanes<Op>>
 int run_tiles(const Op& op, const PoolJob& job) {
   if constexpr (Lanes > 1) {
     if (job.geometry.axes[2].size % Lanes || !is_aligned<Op, Lanes>(job)) {
-      return run_tiles<Op, Lanes == kMostLanes<Op> ? Lanes / 2 : 1>(op, job);
+      return run_tiles < Op, kIsLean<Op> && Lanes == kMostLanes<Op> ? Lanes / 2 : 1 > (op, job);
     }
   }
   return launch_tiles<Op, Lanes>(op, job);
@@ -99,7 +99,7 @@ std::optional<int> try_halving(const Op& op, const PoolJob& job) {
   return std::nullopt;
 }
 
-// Each kernel adds to the build, so only the lean operations have the specialised ones.
+// Each kernel adds to the build, so the specialised ones are only for the busiest operations.
 template <class Op>
 int run_fastest(const Op& op, const PoolJob& job) {
   constexpr int kLanes = kMostLanes<Op>;
@@ -109,6 +109,8 @@ int run_fastest(const Op& op, const PoolJob& job) {
     if (folded == 1 && is_plain(packed)) return launch_plain<Op, kLanes, 1>(op, job, packed);
     if (const auto status = try_halving(op, job)) return *status;
     if (suits_rows<Op>(job)) return launch_rows(op, job);
+  }
+  if constexpr (kHasTiles<Op>) {
     if (!folded && suits_tiles(job.geometry)) return run_tiles(op, job);
   }
   if (folded) return launch_windows<Op, kLanes>(op, job, packed, folded);

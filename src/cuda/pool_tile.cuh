@@ -30,6 +30,8 @@ struct TilePool {
   int threads_down;
   const typename Op::In* x;
   typename Op::Out* out;
+  int64_t* indices;
+  int64_t first_index;
 };
 
 // What the windows of one row of the result have in common.
@@ -109,14 +111,21 @@ __global__ void __launch_bounds__(kBlock) tile_kernel(const __grid_constant__ Ti
         for (int u = 0; u < kRowsAtOnce; ++u) {
           const int row = top + u * a.threads_down;
           if (row >= rows) break;
-          a.out[(first_row + row) * width.windows.value + column] =
-              a.op.finish(cells[u], nullptr, 0, table[row].divisor * w.divisor);
+          const int place = (first_row + row) * width.windows.value + column;
+          a.out[place] = a.op.finish(cells[u], a.x, 0, table[row].divisor * w.divisor);
+          if constexpr (kIsRanked<Op>) {
+            if (a.indices) a.indices[place] = a.first_index + cells[u].position;
+          }
         }
       }
     }
     __syncthreads();
   }
 }
+
+// A tile of larger Cells would not fit in shared memory.
+template <class Op>
+constexpr bool kHasTiles = kIsLean<Op> || (kIsRanked<Op> && sizeof(typename Op::Cell) <= 8);
 
 inline bool suits_tiles(const pyops_pool_geometry& geometry) {
   constexpr int64_t kMostTaps = 32;  // the second pass adds without compensation
@@ -164,7 +173,9 @@ int launch_tiles(const Op& op, const PoolJob& job) {
       Divider<int32_t>::by(threads_across),
       static_cast<int>(threads_down),
       static_cast<const typename Op::In*>(job.x),
-      static_cast<typename Op::Out*>(job.out)};
+      static_cast<typename Op::Out*>(job.out),
+      job.indices,
+      job.first_index};
   const auto threads = static_cast<int>(ceil_div(threads_across * threads_down, kWarp) * kWarp);
   return launch(tile_kernel<Op, Lanes>, job.queue, a.tiles, a, threads);
 }

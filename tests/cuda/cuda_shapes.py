@@ -39,8 +39,10 @@ def pooling_for_each_kernel():
     ):
         options = {**options, "nan_policy": "omit"}
         far = {"stride": 1, "dilation": (1, FAR), "padding": (1, (0, FAR))}
-        yield _case(rng, function, dtype, (2, 5, 4, 8), (3, 3), options | window | LAST)
-        yield _case(rng, function, dtype, (2, 5, 7), (3, 3), options | window)
+        for shape in [(2, 5, 4, 8), (2, 5, 4, 3)]:
+            yield _case(rng, function, dtype, shape, (3, 3), options | window | LAST)
+        for shape in [(2, 5, 7), (2, 5, 16)]:
+            yield _case(rng, function, dtype, shape, (3, 3), options | window)
         yield _case(rng, function, dtype, (2, 2, 3), (2, 2), options | far)
         yield _case(rng, function, dtype, (2, 3000), (1500,), options)  # a team of several warps
 

@@ -29,7 +29,8 @@ struct Controls {
 
 namespace standin {
 
-int64_t narrow_limit;
+constexpr int64_t kNarrowLimit = int64_t{1} << 30;
+int64_t narrow_limit = kNarrowLimit;
 
 namespace {
 
@@ -75,7 +76,9 @@ struct Kernel {
   bool ran;
 };
 
-Controls controls;
+constexpr Controls kDefaults = {false, INT32_MAX, CUDART_VERSION, 2, 0, 0, 0, 0};
+
+Controls controls = kDefaults;
 std::mutex mutex;
 thread_local int current_device = 0;
 std::map<int, Stream> default_streams;
@@ -270,8 +273,9 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 EXPORT Controls* standin_reset() {
   const std::lock_guard lock(mutex);
   run_everything();
-  controls = {false, INT32_MAX, CUDART_VERSION, 2, 0, 0, 0, controls.allocations};
-  narrow_limit = int64_t{1} << 30;
+  controls = kDefaults;
+  controls.allocations = static_cast<int64_t>(allocations.size());
+  narrow_limit = kNarrowLimit;
   current_device = 0;
   return &controls;
 }
