@@ -47,6 +47,10 @@ class Reduction {
     sum_.reducer = skip_nan_ ? &sums_->add_numbers : &sums_->add;
     sum_.ordered = true;
     if (skip_nan_ && plan.complex_parts) sum_.prepare[0] = sums_->spread_nan;
+    if (kind_ < PYOPS_REDUCE_LOGSUMEXP && is_float && in_size_ == 2 && !skip_nan_) {
+      sum_.reducer = type_ == 'e' ? &sums.float16 : &sums.bfloat16;
+      convert_ = nullptr;
+    }
     if (kind_ >= PYOPS_REDUCE_LOGSUMEXP) {
       const SoftmaxKernels& softmax = active_softmax_kernels();
       exponentials_ = work_size_ == 4 ? &softmax.float32 : &softmax.float64;

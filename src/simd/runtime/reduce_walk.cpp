@@ -17,6 +17,8 @@ constexpr int64_t kNarrow = 8;
 constexpr int64_t kLongRun = 512;
 // What a transposition reads is passed over once for each row, so it has to stay in L1.
 constexpr int64_t kTransposedBytes = 16 << 10;
+// So has a tile that one step writes to a buffer, and the next reads.
+constexpr int64_t kBufferedBytes = 16 << 10;
 constexpr int64_t kBufferedPanel = kCapacity / kTileRows, kDirectPanel = 4096;
 constexpr int64_t kGrainElements = 128 << 10;
 constexpr int64_t kMostChunks = 64;
@@ -61,11 +63,23 @@ Job::Job(Axes kept, Axes reduced, Operand input, Operand output, int work_size, 
   out_direct = writes() && direct(out, kOut);
   if (row.stride % in.size == 0) in.pick = staging.pick(in.size, row.stride / in.size);
 
+  if (!along && reduced.rank == 1 && elements.stride == in.size &&
+      outputs.stride == elements.size * in.size) {
+    in.transpose = staging.transpose(in.size, elements.size);
+  }
+
   panel_run = !along && one_run ? outputs.size : kept.size;
-  int64_t widest = in_direct && !buffered ? kDirectPanel : kBufferedPanel;
+  int64_t widest = in_direct && !buffered ? kDirectPanel
+                   : in_direct            ? kBufferedPanel
+                                          : buffered_elements() / std::min(kTileRows, reduced.size);
+  widest = std::min(widest, kDirectPanel);
   if (along) {
-    widest = std::max<int64_t>(1, std::min(widest, kCapacity / reduced.size));
+    // Several outputs share the cost of finding each run.
+    const bool many_runs = reduced.rank > 1 && elements.size >= kLongRun;
+    const int64_t tile = in_direct && !buffered ? kGrainElements : buffered_elements();
+    widest = std::clamp<int64_t>(tile / reduced.size, many_runs ? 4 : 1, widest);
   } else if (foldable) {
+    widest = outputs.size;
     fold = power_of_two_floor(std::min(kBufferedPanel / outputs.size, elements.size));
   } else {
     if (elements_closer) {
@@ -81,6 +95,8 @@ Job::Job(Axes kept, Axes reduced, Operand input, Operand output, int work_size, 
   if (!along) panel = std::min(round_up(panel, kCacheLine), panel_run);
   panels_per_run = divide_up(panel_run, panel);
 }
+
+int64_t Job::buffered_elements() const { return std::min(kCapacity, kBufferedBytes / work_size); }
 
 void Job::plan_threads() {
   const int threads = pyops_get_num_threads();
@@ -177,7 +193,14 @@ void Walker::run_in_chunks(const Pass& pass, State result) {
 // Reduces the range into `state`, or combines it with what is there unless `fresh`.
 void Walker::walk(const Pass& pass, Range range, State state, bool fresh) {
   for (;; fresh = false) {
-    if (const int64_t fold = fold_of(pass, range); fold > 1) {
+    const bool narrow = is_narrow(pass, range);
+    if (narrow && fresh) {
+      const char* const data =
+          job_.in.data + panel_spans_[0].pieces[0].offset + job_.reduced.offset(range.first, kIn);
+      return pass.reducer->narrow(data, range.count * job_.work_size / kSumBlockBytes, count_,
+                                  state.value);
+    }
+    if (const int64_t fold = narrow ? 1 : fold_of(pass, range); fold > 1) {
       return walk_folded(pass, range, fold, state, fresh);
     }
     const int64_t part = first_part(pass, range);
@@ -207,7 +230,8 @@ int64_t Walker::first_part(const Pass& pass, Range range) const {
     const bool long_runs = job_.reduced.inner().size >= kLongRun;
     const bool in_place = job_.reduced.inner().stride == job_.in.size && !job_.in.swapped &&
                           !job_.in.convert && !pass.prepare[0] && !pass.maps[0];
-    const int64_t most = in_place && count <= left ? count : kCapacity / count_;
+    const int64_t most =
+        in_place && count <= left ? count : std::max(block, job_.buffered_elements() / count_);
     if (pass.ordered) {
       return count > most || (count > left && long_runs && count > block) ? first_blocks() : count;
     }
@@ -223,6 +247,13 @@ int64_t Walker::first_part(const Pass& pass, Range range) const {
     return std::min(left, kTileRows);
   }
   return std::min(count, kTileRows);
+}
+
+bool Walker::is_narrow(const Pass& pass, Range range) const {
+  return job_.fold > 1 && pass.ordered && count_ <= kNarrowWidth && job_.in_direct &&
+         !pass.prepare[0] && !pass.maps[0] && range.step == 1 &&
+         range.count * job_.work_size % kSumBlockBytes == 0 &&
+         range.count <= job_.reduced.left_in_run(range.first);
 }
 
 int64_t Walker::fold_of(const Pass& pass, Range range) const {
@@ -261,6 +292,12 @@ void Walker::leaf(const Pass& pass, Range range, State state, bool fresh) {
     for (int64_t i = 0; i < placed.tile.height; ++i) rows_[3][i] += placed.columns.pieces[0].offset;
     return placed.tile;
   };
+  if (job_.in.transpose && !job_.in.swapped && !job_.in.convert && panel_spans_[0].count == 1 &&
+      pass.reducer && pass.reducer->short_rows &&
+      pass.reducer->short_rows(job_.in.data + panel_spans_[0].pieces[0].offset, count_, range.count,
+                               state.value, pass.order)) {
+    return;
+  }
   Tile tile = pass.from_out ? in_out() : fetch(range);
   for (const Convert prepare : pass.prepare) {
     if (!prepare) continue;
@@ -321,8 +358,12 @@ Tile Walker::fetch(Range range) {
     for (int64_t i = 0; i < tile.height; ++i) rows_[2][i] += columns.pieces[0].offset;
   } else {
     const Tile to = buffer(0, tile, in.size);
-    for (int64_t i = 0; i < tile.height; ++i) {
-      copy_span<true>(columns, in.size, in.pick, tile.rows[i], to.rows[i]);
+    if (in.transpose && columns.count == 1) {
+      in.transpose(tile.rows[0] + columns.pieces[0].offset, to.rows[0], tile.width);
+    } else {
+      for (int64_t i = 0; i < tile.height; ++i) {
+        copy_span<true>(columns, in.size, in.pick, tile.rows[i], to.rows[i]);
+      }
     }
     if (in.swapped) swap_bytes(buffers_[0], in.size, tile.height * tile.width);
     tile = to;

@@ -18,7 +18,7 @@ struct Operand {
   bool swapped;
   // From this type to the kernels', for the input, and back, for the output. Null if they agree.
   Convert convert;
-  Convert pick = nullptr;
+  Convert pick = nullptr, transpose = nullptr;
 };
 
 // One call's arrays, and how it is cut up.
@@ -29,6 +29,7 @@ struct Job {
       bool force_across, const StagingKernels& staging);
 
   void plan_threads();
+  int64_t buffered_elements() const;  // As many as a buffered tile should have.
 
   int64_t panels() const { return kept.size / panel_run * panels_per_run; }
   bool writes() const { return out.data != nullptr; }
@@ -97,6 +98,7 @@ class Walker {
 
   void walk(const Pass& pass, Range range, State state, bool fresh);
   int64_t fold_of(const Pass& pass, Range range) const;
+  bool is_narrow(const Pass& pass, Range range) const;
   void walk_folded(const Pass& pass, Range range, int64_t fold, State state, bool fresh);
   int64_t first_part(const Pass& pass, Range range) const;
   void leaf(const Pass& pass, Range range, State state, bool fresh);

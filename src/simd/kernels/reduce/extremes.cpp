@@ -1,4 +1,5 @@
 // min, max, minmax, argmin and argmax.
+#include "kernels/reduce/columns.h"
 #include "kernels/reduce/orders.h"
 
 namespace pyops::PYOPS_BACKEND {
@@ -20,6 +21,7 @@ PYOPS_INLINE Bounds<V> rotate_lanes(Bounds<V> x) {
 template <class O>
 struct Both {
   using V = typename O::V;
+  using Source = Lane<V>;
   using Part = Bounds<V>;
   static constexpr bool kFloat = kIsFloat<Lane<V>>;
   O order;
@@ -59,8 +61,9 @@ struct Position {
   using V = typename O::V;
   using T = Lane<V>;
   using Wide = Reg<int64_t>;
-  // A row is searched at the speed of min; only the block that holds the winner is read again.
-  static constexpr int64_t kBlock = 2048 / sizeof(T);
+  // A row is searched at the speed of min: each lane notes only the group of vectors in which it
+  // found its best, and the winning group is read again. Even a byte can number a block's groups.
+  static constexpr int64_t kLanes = V::kLanes, kGroup = 8 * kLanes, kBlock = 127 * kGroup;
 
   static PYOPS_INLINE int64_t* positions(State state) {
     return reinterpret_cast<int64_t*>(state.extra);
@@ -81,25 +84,43 @@ struct Position {
   }
 
   static void along(Tile tile, State state, const Step& step) {
+    using Numbers = Ints<V>;
     const Least<O> f(step.order);
     for (int64_t row = 0; row < tile.height; ++row) {
-      const char* data = tile.rows[row];
+      const char* const data = tile.rows[row];
+      const auto group_at = [&](int64_t at) { return data + at * sizeof(T); };
       const auto length = [&](int64_t at) {
-        return tile.width - at < kBlock ? tile.width - at : kBlock;
+        return tile.width - at < kGroup ? tile.width - at : kGroup;
       };
       V best = step.fresh ? f.lift(OneLane<V>{0}.load(data)) : OneLane<V>{row}.load(state.value);
       int64_t winner = step.fresh ? 0 : -1;
-      for (int64_t at = 0; at < tile.width; at += kBlock) {
-        const V keys = fold_vectors(f, data + at * sizeof(T), length(at));
-        if (any(O::before(keys, best))) {
-          best = fold_lanes<Least<O>>(keys);
-          winner = at;
+      for (int64_t block = 0; block < tile.width; block += kBlock) {
+        const int64_t end = tile.width - block < kBlock ? tile.width : block + kBlock;
+        V bests = best;
+        Numbers groups = 0, group = 0;
+        const auto take = [&](V keys) PYOPS_INLINE_BODY {
+          groups = select(O::before(keys, bests), group, groups);
+          bests = O::least(bests, keys);
+          group = group + 1;
+        };
+        int64_t at = block;
+        for (; at + kGroup <= end; at += kGroup) {
+          const auto two = [&](int64_t i) PYOPS_INLINE_BODY {
+            return O::least(f.lift(WholeVector<V>{at + i * kLanes}.load(data)),
+                            f.lift(WholeVector<V>{at + (i + 1) * kLanes}.load(data)));
+          };
+          take(O::least(O::least(two(0), two(2)), O::least(two(4), two(6))));
         }
+        if (at < end) take(fold_vectors(f, group_at(at), end - at));
+        if (!any(O::before(bests, best))) continue;
+        best = fold_lanes<Least<O>>(bests);
+        const Numbers candidates = select(O::before(best, bests), Numbers(127), groups);
+        winner = block + kGroup * fold(candidates, [](auto a, auto b) { return lesser(a, b); });
       }
       if (winner < 0) continue;
       OneLane<V>{row}.store(state.value, best);
       positions(state)[row] =
-          step.first + winner + find(f.order, best, data + winner * sizeof(T), length(winner));
+          step.first + winner + find(f.order, best, group_at(winner), length(winner));
     }
   }
 
@@ -142,6 +163,33 @@ struct Position {
   }
 };
 
+template <class O, size_t... kColumn>
+void least_of_columns(const O order, const char* data, int64_t count, char* keys) {
+  using V = typename O::V;
+  constexpr int kLength = sizeof...(kColumn);
+  for (int64_t next = 0; next < count; next += V::kLanes) {
+    const int64_t i = next < count - V::kLanes ? next : count - V::kLanes;
+    const char* const rows = data + i * kLength * sizeof(Lane<V>);
+    V parts[] = {order.key(load_column<Lane<V>, kLength, kColumn>(rows))...};
+    for (int j = kLength - 1; j > 0; --j) parts[j / 2] = O::least(parts[j / 2], parts[j]);
+    WholeVector<V>{i}.store(keys, parts[0]);
+  }
+}
+
+// Narrower types are as fast through a transposed copy.
+template <class O>
+bool short_rows(const char* data, int64_t count, int64_t length, char* keys, const Order& order) {
+  if constexpr (sizeof(Lane<typename O::V>) < 4) {
+    return false;
+  } else {
+    if (count < O::V::kLanes) return false;
+    (length == 2   ? least_of_columns<O, 0, 1>
+     : length == 4 ? least_of_columns<O, 0, 1, 2, 3>
+                   : least_of_columns<O, 0, 1, 2, 3, 4, 5, 6, 7>)(O(order), data, count, keys);
+    return true;
+  }
+}
+
 template <class O>
 bool unkey(const char* keys, char* out, int64_t count, const Order& given) {
   using V = typename O::V;
@@ -156,7 +204,8 @@ bool unkey(const char* keys, char* out, int64_t count, const Order& given) {
 }
 
 template <class O, class BothOrder = O>
-constexpr Extremes kExtremes = {FoldKernels<Least<O>>::kReducer,
+constexpr Extremes kExtremes = {{FoldKernels<Least<O>>::along, FoldKernels<Least<O>>::across,
+                                 FoldKernels<Least<O>>::merge, nullptr, short_rows<O>},
                                 FoldKernels<Both<BothOrder>>::kReducer,
                                 {Position<O>::along, Position<O>::across, Position<O>::merge},
                                 unkey<O>};

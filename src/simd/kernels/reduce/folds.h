@@ -1,9 +1,10 @@
 // The kernels that every commutative reduction has in common. A fold F gives:
 //
+//   Source                            the type of the elements in memory
 //   V, Part                           a vector of elements, and of partial results
 //   lift(V), combine(Part, Part)
 //   load(state, where), store(state, where, Part)
-//   row(data, count)                  the result for a whole row, in lane 0
+//   row(data, count)                  the result for a whole row, in lane 0, for `along`
 #pragma once
 
 #include "kernels/reduce/reduce.h"
@@ -12,6 +13,10 @@
 namespace pyops::PYOPS_BACKEND {
 
 using namespace pyops::reduce;
+
+// Memory delivers two distant streams faster than one, so a row this long is read from its start
+// and from its middle in turn.
+constexpr int64_t kTwoStreamBytes = 32 << 10;
 
 // One element of a state, in every lane.
 template <class V>
@@ -50,7 +55,7 @@ struct TileRows {
   template <int kFirst = 0, int kStep = 1, class F, class Where>
   PYOPS_INLINE typename F::Part fold(const F& f, Where where) const {
     if constexpr (kFirst + kStep >= kTileRows) {
-      return f.lift(where.load(rows[kFirst]));
+      return f.lift(where.template load<typename F::Source>(rows[kFirst]));
     } else {
       const typename F::Part even = fold<kFirst, 2 * kStep>(f, where);
       if (!PYOPS_LIKELY(kFirst + kStep < height)) return even;
@@ -95,6 +100,7 @@ struct FoldKernels {
 // The part of a fold whose partial result is one vector.
 template <class T>
 struct SingleState {
+  using Source = T;
   using V = Reg<T>;
   using Part = V;
 

@@ -83,16 +83,29 @@ PYOPS_INLINE typename F::Part fold_vectors(const F& f, const char* data, int64_t
   if (count < n) return f.lift(load_short_row<V>(data, count));
   const auto at = [&](int64_t i) PYOPS_INLINE_BODY { return f.lift(WholeVector<V>{i}.load(data)); };
   Part part = at(count - n);
-  int64_t i = 0;
-  for (; i + 8 * n <= count; i += 8 * n) {
-    const auto two = [&](int64_t j) PYOPS_INLINE_BODY { return F::combine(at(j), at(j + n)); };
-    const auto four = [&](int64_t j)
-                          PYOPS_INLINE_BODY { return F::combine(two(j), two(j + 2 * n)); };
-    part = F::combine(part, F::combine(four(i), four(i + 4 * n)));
+  const auto four = [&](int64_t i) PYOPS_INLINE_BODY {
+    return F::combine(F::combine(at(i), at(i + n)), F::combine(at(i + 2 * n), at(i + 3 * n)));
+  };
+  const int64_t groups = count / (8 * n);
+  const bool two_streams = count * int64_t(sizeof(Lane<V>)) >= kTwoStreamBytes;
+  const int64_t step = two_streams ? 4 * n : 8 * n, gap = two_streams ? groups * 4 * n : 4 * n;
+  for (int64_t i = 0; i < groups * step; i += step) {
+    part = F::combine(part, F::combine(four(i), four(i + gap)));
   }
-  for (; i + n < count; i += n) part = F::combine(part, at(i));
+  for (int64_t i = groups * 8 * n; i + n < count; i += n) part = F::combine(part, at(i));
   return part;
 }
+
+// The least key that is a number, or infinity; of two zeros, either. It takes a third of the
+// instructions that skipping NaN exactly does.
+template <class T>
+struct RoughLeast : SingleState<T> {
+  using V = Reg<T>;
+  V flip;
+
+  PYOPS_INLINE V lift(V x) const { return lesser(x ^ flip, kInfinity<V>); }
+  static PYOPS_INLINE V combine(V a, V b) { return lesser(a, b); }
+};
 
 template <class O>
 struct Least : SingleState<Lane<typename O::V>> {
@@ -103,8 +116,24 @@ struct Least : SingleState<Lane<typename O::V>> {
 
   PYOPS_INLINE V lift(V x) const { return order.key(x); }
   static PYOPS_INLINE V combine(V a, V b) { return O::least(a, b); }
+
   PYOPS_INLINE V row(const char* data, int64_t count) const {
-    return fold_lanes<Least>(fold_vectors(*this, data, count));
+    using T = Lane<V>;
+    if constexpr (std::is_same_v<O, FloatOrder<T, true>>) {
+      // In parts that stay in L1, since one that is in doubt is read again.
+      constexpr int64_t kPart = 8192 / sizeof(T);
+      V best = kNan<V>;
+      for (int64_t at = 0; at < count; at += kPart) {
+        const char* const part = data + at * sizeof(T);
+        const int64_t length = count - at < kPart ? count - at : kPart;
+        V keys = fold_vectors(RoughLeast<T>{{}, order.flip}, part, length);
+        if (any((keys == 0) | (keys == kInfinity<V>))) keys = fold_vectors(*this, part, length);
+        best = combine(best, keys);
+      }
+      return fold_lanes<Least>(best);
+    } else {
+      return fold_lanes<Least>(fold_vectors(*this, data, count));
+    }
   }
 };
 

@@ -16,6 +16,8 @@ namespace pyops::reduce {
 constexpr int64_t kSumBlockBytes = 1024;
 // The most rows that `across` takes.
 constexpr int64_t kTileRows = 8;
+// The widest rows that `narrow` takes.
+constexpr int64_t kNarrowWidth = 8;
 
 struct Tile {
   char* const* rows;
@@ -48,6 +50,12 @@ struct Reducer {
   void (*along)(Tile tile, State state, const Step& step);
   void (*across)(Tile tile, State state, const Step& step);
   void (*merge)(State into, State from, int64_t count, const Order& order);
+  // For sums: as `across` into a fresh state, for whole blocks of dense rows that are narrow.
+  void (*narrow)(const char* data, int64_t blocks, int64_t width, char* sums) = nullptr;
+  // For min and max: as `along` into a fresh state, for dense rows of 2, 4 or 8 elements. Returns
+  // false, with nothing done, if there are too few of them.
+  bool (*short_rows)(const char* data, int64_t count, int64_t length, char* keys,
+                     const Order& order) = nullptr;
 };
 
 // Turns keys back into elements, and says whether any is NaN.
@@ -83,6 +91,7 @@ struct SumKernels {
   Backend backend;
   Reducer integers;
   Sums float32, float64;
+  Reducer float16, bfloat16;  // As float32.add, without a conversion before it.
 };
 
 struct Exponentials {
@@ -110,6 +119,8 @@ struct StagingKernels {
   Convert (*to_double)(char type);
   // Takes every step-th element of `size` bytes. Null for a step that has no kernel.
   Convert (*pick)(int size, int64_t step);
+  // Turns `count` dense rows of `length` elements into `length` dense rows. Null likewise.
+  Convert (*transpose)(int size, int64_t length);
 };
 
 }  // namespace pyops::reduce

@@ -1,4 +1,5 @@
 // Bringing rows into the contiguous form, and the type, that a reduction's kernel takes.
+#include "kernels/reduce/columns.h"
 #include "kernels/reduce/folds.h"
 
 namespace pyops::PYOPS_BACKEND {
@@ -19,27 +20,41 @@ void from_bool(const char* from, char* to, int64_t count) {
 
 // Few ISAs convert 64-bit integers. Each half is exact in a double's fraction, and the sum of the
 // two rounds once.
-template <class S>
-PYOPS_INLINE Reg<double> as_double(Reg<int64_t> x) {
+template <class S, class I>
+PYOPS_INLINE With<I, double> as_double(I x) {
+  using V = With<I, double>;
   if constexpr (sizeof(S) < 8) {
-    return bit_cast<double>(x + bit_cast<int64_t>(Reg<double>(0x1.8p52))) - 0x1.8p52;
+    return bit_cast<double>(x + bit_cast<int64_t>(V(0x1.8p52))) - 0x1.8p52;
   } else {
     constexpr bool kSigned = std::is_signed_v<S>;
-    const Reg<uint64_t> biased = bit_cast<uint64_t>(x) ^ uint64_t(kSigned) << 63;
-    const Reg<double> high = bit_cast<double>(biased >> 32) | 0x1p84;
-    const Reg<double> low = bit_cast<double>(biased & 0xffffffffu) | 0x1p52;
+    const Bits<V> biased = bit_cast<uint64_t>(x) ^ uint64_t(kSigned) << 63;
+    const V high = bit_cast<double>(biased >> 32) | 0x1p84;
+    const V low = bit_cast<double>(biased & 0xffffffffu) | 0x1p52;
     return (high - (0x1p84 + 0x1p52 + (kSigned ? 0x1p63 : 0))) + low;
+  }
+}
+
+template <class V>
+PYOPS_INLINE auto widest(V x) {
+  if constexpr (sizeof(Lane<V>) == 8) {
+    return bit_cast<int64_t>(x);
+  } else {
+    return widest(widen(x));
   }
 }
 
 template <class S, bool kToDouble>
 void widen_integers(const char* from, char* to, int64_t count) {
-  using V = Reg<int64_t>;
   constexpr bool kBool = std::is_same_v<S, bool>;
+  using V = Reg<std::conditional_t<kBool, uint8_t, S>>;
   for_each_vector<V>(count, [&](auto where) PYOPS_INLINE_BODY {
-    V x = where.template load<std::conditional_t<kBool, uint8_t, S>>(from);
-    if constexpr (kBool) x = keep(x > 0, V(1));
-    where.store(to, kToDouble ? bit_cast<int64_t>(as_double<S>(x)) : x);
+    const V x = where.load(from);
+    auto wide = widest(kBool ? lesser(x, 1) : x);
+    if constexpr (kToDouble) wide = bit_cast<int64_t>(as_double<S>(wide));
+    if (where.count == V::kLanes) return wide.store(to + where.at * 8);
+    char lanes[sizeof wide];
+    wide.store(lanes);
+    __builtin_memcpy(to + where.at * 8, lanes, where.count * 8);
   });
 }
 
@@ -78,19 +93,47 @@ PYOPS_INLINE Reg<T> every_third(Reg<T> a, Reg<T> b, Reg<T> c, std::index_sequenc
   return shuffle<(3 * i < 2 * n ? i : 3 * i - n)...>(first, c);
 }
 
+template <class T, size_t... kColumn>
+void transpose(const char* from, char* to, int64_t count) {
+  using V = Reg<T>;
+  constexpr int kLength = sizeof...(kColumn);
+  int64_t i = 0;
+  for (; i + V::kLanes <= count; i += V::kLanes, from += kLength * sizeof(V)) {
+    const V columns[] = {load_column<T, kLength, kColumn>(from)...};
+    (columns[kColumn].store(to + (kColumn * count + i) * sizeof(T)), ...);
+  }
+  for (int64_t j = 0; j < (count - i) * kLength; ++j) {
+    store_scalar(to + (j % kLength * count + i + j / kLength) * sizeof(T),
+                 load_scalar<T>(from + j * sizeof(T)));
+  }
+}
+
+template <class T>
+Convert transposer_of(int64_t length) {
+  return length == 2   ? transpose<T, 0, 1>
+         : length == 4 ? transpose<T, 0, 1, 2, 3>
+         : length == 8 ? transpose<T, 0, 1, 2, 3, 4, 5, 6, 7>
+                       : nullptr;
+}
+
+Convert transposer(int size, int64_t length) {
+  return size == 1   ? transposer_of<uint8_t>(length)
+         : size == 2 ? transposer_of<uint16_t>(length)
+         : size == 4 ? transposer_of<float>(length)
+                     : transposer_of<double>(length);
+}
+
 template <class T, int kStep>
 PYOPS_INLINE Reg<T> load_picked(const char* p) {
   using V = Reg<T>;
   if constexpr (kStep == -1) {
     return reverse(V::load(p + sizeof(T) - sizeof(V)));
-  } else if constexpr (kStep == 1) {
-    return V::load(p);
+
   } else if constexpr (kStep == 3) {
     return every_third(V::load(p), V::load(p + sizeof(V)), V::load(p + 2 * sizeof(V)),
                        std::make_index_sequence<V::kLanes>());
   } else {
-    const char* next = p + kStep / 2 * sizeof(V);
-    return deinterleave(Pair<V>(load_picked<T, kStep / 2>(p), load_picked<T, kStep / 2>(next))).lo;
+    return load_column<T, kStep, 0>(p);
   }
 }
 
@@ -130,6 +173,7 @@ extern const StagingKernels staging_kernels = {Backend::PYOPS_BACKEND,
                                                cast<Reg<float>, float, Half>,
                                                widener<false>,
                                                widener<true>,
-                                               picker};
+                                               picker,
+                                               transposer};
 
 }  // namespace pyops::PYOPS_BACKEND

@@ -5,58 +5,132 @@
 namespace pyops::PYOPS_BACKEND {
 namespace {
 
-template <class T, bool kSkipNan>
+// Adds blocks' sums pairwise as they come. Like the digits of a binary counter, it holds the sum of
+// a power of two of blocks for each set bit of their number.
+template <class T>
+struct Pairwise {
+  T pending[64];
+  int depth = 0;
+
+  PYOPS_INLINE void add(int64_t block, T sum) {
+    for (; block & 1; block >>= 1) sum += pending[--depth];
+    pending[depth++] = sum;
+  }
+  PYOPS_INLINE T total(T last) {
+    while (depth > 0) last += pending[--depth];
+    return last;
+  }
+};
+
+template <class T, bool kSkipNan = false, class S = T>
 struct Sum : SingleState<T> {
+  using Source = S;
   using V = Reg<T>;
-  static constexpr int kVectors = kSumBlockBytes / sizeof(V);
-  static constexpr int64_t kBlock = kSumBlockBytes / sizeof(T);
+  static constexpr int64_t kLanes = V::kLanes, kBlock = kSumBlockBytes / sizeof(T);
+  static constexpr int kVectors = kBlock / kLanes;
+  static constexpr int64_t kBlockBytes = kBlock * sizeof(S);
 
   explicit Sum(const Order&) {}
 
   static PYOPS_INLINE V lift(V x) { return kSkipNan ? keep(x == x, x) : x; }
   static PYOPS_INLINE V combine(V a, V b) { return a + b; }
+  static PYOPS_INLINE V vector(const char* data, int64_t i) {
+    return lift(WholeVector<V>{i * kLanes}.template load<S>(data));
+  }
 
-  // Vectors 0, kStep, 2 kStep, ... of a whole block.
-  template <int kStep>
-  static PYOPS_INLINE V whole_block(const char* data) {
-    if constexpr (kStep == kVectors) {
-      return lift(V::load(data));
+  // leaf(0) to leaf(kCount - 1), folded by halves.
+  template <int kCount, int kFirst = 0, int kStep = 1, class Leaf>
+  static PYOPS_INLINE V halved(const Leaf& leaf) {
+    if constexpr (kStep == kCount) {
+      return leaf(kFirst);
     } else {
-      return whole_block<2 * kStep>(data) + whole_block<2 * kStep>(data + kStep * sizeof(V));
+      const V even = halved<kCount, kFirst, 2 * kStep>(leaf);
+      return even + halved<kCount, kFirst + kStep, 2 * kStep>(leaf);
     }
   }
 
-  static PYOPS_INLINE V short_block(const char* data, int64_t count) {
-    const int64_t whole = count / V::kLanes, rest = count % V::kLanes;
-    const V last = rest ? lift(LastVector<V>{count - rest, rest}.load(data)) : V(0);
-    if (whole == 0) return last;
-    const auto vector = [&](int64_t i) { return lift(V::load(data + i * sizeof(V))); };
-    const int64_t half = int64_t(1) << (63 - __builtin_clzll(whole));
-    V parts[kVectors / 2];
-    int64_t i = 0;
-    for (; i + half < whole; ++i) parts[i] = vector(i) + vector(i + half);
-    parts[i] = vector(i) + last;
-    while (++i < half) parts[i] = vector(i) + V(0);
-    for (int64_t gap = half / 2; gap > 0; gap /= 2) {
-      for (i = 0; i < gap; ++i) parts[i] = parts[i] + parts[i + gap];
+  // From kHalf to 2 kHalf - 1 whole vectors, and then `last`.
+  template <int kHalf>
+  static PYOPS_INLINE V short_block(const char* data, int64_t whole, V last) {
+    if constexpr (kHalf == 0) {
+      return last;
+    } else {
+      if (whole < kHalf) return short_block<kHalf / 2>(data, whole, last);
+      return halved<kHalf>([&](int i) PYOPS_INLINE_BODY {
+        if (i + kHalf > whole) return vector(data, i);
+        return vector(data, i) + (i + kHalf < whole ? vector(data, i + kHalf) : last);
+      });
     }
-    return parts[0];
   }
 
-  static V row(const char* data, int64_t count) {
-    // Like the digits of a binary counter: the sum of a power of two of blocks for each set bit.
-    T pending[64];
-    int depth = 0;
-    const int64_t blocks = count / kBlock;
-    for (int64_t block = 0; block < blocks; ++block, data += kSumBlockBytes) {
-      T sum = fold_lanes<Sum>(whole_block<1>(data))[0];
-      for (int64_t carry = block; carry & 1; carry >>= 1) sum += pending[--depth];
-      pending[depth++] = sum;
-    }
-    T sum = count % kBlock ? fold_lanes<Sum>(short_block(data, count % kBlock))[0] : T(0);
-    while (depth > 0) sum += pending[--depth];
-    return sum;
+  static PYOPS_INLINE T whole_block(const char* data) {
+    const V sum = halved<kVectors>([&](int i) PYOPS_INLINE_BODY { return vector(data, i); });
+    return fold_lanes<Sum>(sum)[0];
   }
+
+  // `blocks` is a power of two.
+  static PYOPS_NOINLINE T in_two_streams(const char* data, int64_t blocks) {
+    Pairwise<T> halves[2];
+    for (int64_t i = 0; i < blocks; ++i) {
+      halves[i & 1].add(i / 2, whole_block(data + (i / 2 + (i & 1) * blocks / 2) * kBlockBytes));
+    }
+    return halves[0].total(0) + halves[1].total(0);
+  }
+
+  static void along(Tile tile, State state, const Step& step) {
+    const int64_t blocks = tile.width / kBlock, whole = tile.width % kBlock / kLanes;
+    const int64_t rest = tile.width % kLanes, last_at = tile.width - rest;
+    const Mask<V> in_row = iota<V>() < T(rest);
+    const bool fresh = step.fresh;
+    for (int64_t i = 0; i < tile.height; ++i) {
+      const char* data = tile.rows[i];
+      // Where the next row follows at once, this one's last vector can run on into it.
+      V last = 0;
+      if (rest && last_at && i + 1 < tile.height &&
+          tile.rows[i + 1] == data + tile.width * sizeof(S)) {
+        last = keep(in_row, vector(data, last_at / kLanes));
+      } else if (rest) {
+        last = lift(LastVector<V>{last_at, rest}.template load<S>(data));
+      }
+      Pairwise<T> sums;
+      int64_t block = 0;
+      while ((blocks - block) * kBlockBytes >= kTwoStreamBytes) {
+        const int64_t count = int64_t(1) << (63 - __builtin_clzll(blocks - block));
+        sums.add(0, in_two_streams(data + block * kBlockBytes, count));
+        block += count;
+      }
+      for (; block < blocks; ++block) sums.add(block, whole_block(data + block * kBlockBytes));
+      data += blocks * kBlockBytes;
+      T sum = 0;
+      if (whole || rest) sum = fold_lanes<Sum>(short_block<kVectors / 2>(data, whole, last))[0];
+      sum = sums.total(sum);
+      char* const to = state.value + i * sizeof(T);
+      store_scalar(to, fresh ? sum : load_scalar<T>(to) + sum);
+    }
+  }
+
+  // kLanes rows make `width` vectors. A block is folded down to those, and then to one row.
+  static void narrow(const char* data, int64_t blocks, int64_t width, char* out) {
+    Pairwise<T> sums[kNarrowWidth];
+    for (int64_t block = 0; block < blocks; ++block, data += width * kBlockBytes) {
+      T rows[kLanes * kNarrowWidth];
+      for (int64_t k = 0; k < width; ++k) {
+        const char* const first = data + k * kLanes * sizeof(S);
+        halved<kVectors>([&](int j) PYOPS_INLINE_BODY {
+          return vector(first, j * width);
+        }).store(rows + k * kLanes);
+      }
+      for (int64_t k = 0; k < width; ++k) {
+        T column[kLanes];
+        for (int i = 0; i < kLanes; ++i) column[i] = rows[i * width + k];
+        sums[k].add(block, fold_lanes<Sum>(V::load(column))[0]);
+      }
+    }
+    for (int64_t k = 0; k < width; ++k) store_scalar(out + k * sizeof(T), sums[k].total(0));
+  }
+
+  static constexpr Reducer kReducer = {along, FoldKernels<Sum>::across, FoldKernels<Sum>::merge,
+                                       narrow};
 };
 
 template <class T>
@@ -92,18 +166,17 @@ struct FloatSums {
     });
   }
 
-  static constexpr Sums kSums = {FoldKernels<Sum<T, false>>::kReducer,
-                                 FoldKernels<Sum<T, true>>::kReducer,
-                                 total,
-                                 mean,
-                                 is_number,
+  static constexpr Sums kSums = {Sum<T>::kReducer, Sum<T, true>::kReducer, total, mean, is_number,
                                  spread_nan};
 };
 
 }  // namespace
 
 extern const SumKernels sum_kernels = {Backend::PYOPS_BACKEND,
-                                       FoldKernels<Sum<uint64_t, false>>::kReducer,
-                                       FloatSums<float>::kSums, FloatSums<double>::kSums};
+                                       Sum<uint64_t>::kReducer,
+                                       FloatSums<float>::kSums,
+                                       FloatSums<double>::kSums,
+                                       Sum<float, false, Half>::kReducer,
+                                       Sum<float, false, BFloat16>::kReducer};
 
 }  // namespace pyops::PYOPS_BACKEND
