@@ -1,0 +1,114 @@
+"""Operations that keep quantized values as integers, and packed int4."""
+
+from typing import Any
+
+import numpy as np
+
+import pyops
+from pyops import _arguments, _arrays
+from pyops._arrays import Array
+from pyops._quantize import _kernel, operands
+
+
+def widening_subtract(a: Any, b: Any) -> Any:
+    """`a - b` as int32, with broadcasting: exact for 8- and 16-bit integers. int32 operands wrap.
+
+    Examples
+    --------
+    >>> po.widening_subtract(np.uint8([0, 200]), np.uint8([255, 100]))
+    array([-255,  100], dtype=int32)
+    """
+    left, right = operands.quantized(a, "a"), operands.quantized(b, "b")
+    alike = (left.dtype, left.shape) == (right.dtype, right.shape)
+    shape = left.shape if alike else np.broadcast_shapes(left.shape, right.shape)
+    out = _arrays.empty(shape, np.dtype(np.int32))
+    if alike and left.itemsize < 4 and left.flags.c_contiguous and right.flags.c_contiguous:
+        _kernel.widening_subtract(ord(left.dtype.char), left, right, out)
+    else:
+        pyops.subtract(left, right, out=out, dtype=np.int32)
+    return _arrays.like(a, out)
+
+
+def relu(x: Any, zero_point: Any = 0) -> Any:
+    """`maximum(x, zero_point)`, in the type of `x`: the ReLU of quantized integers, or of floats.
+
+    Examples
+    --------
+    >>> po.relu(np.uint8([3, 128, 200]), 128)
+    array([128, 128, 200], dtype=uint8)
+    """
+    array, low = _with_zero_point(x, zero_point)
+    return _arrays.like(x, np.asarray(pyops.maximum(array, low)))
+
+
+def relu6(x: Any, scale: Any = 1, zero_point: Any = 0) -> Any:
+    """`relu`, and at most 6 as `quantize` would store it. For floats, 6 / scale is not rounded.
+
+    Examples
+    --------
+    >>> po.relu6(np.int8([-50, 0, 50]), 0.5, -3)
+    array([-3,  0,  9], dtype=int8)
+    """
+    array, low = _with_zero_point(x, zero_point)
+    step = operands.scales(scale, "scale", np.float64 if array.dtype.kind == "f" else np.float32)
+    if step.size != 1 or step.item() < 0:
+        raise ValueError(f"scale must be one positive number, not {_arguments.shown(scale)}")
+    with np.errstate(all="ignore"):
+        steps = (6 / step).item()
+        if array.dtype.kind == "f":
+            high = array.dtype.type(low + steps)
+        else:
+            high = min(low + round(min(steps, 2.0**64)), operands.limits(array.dtype.name)[1])
+    return _arrays.like(x, np.asarray(pyops.clip(array, low, high)))
+
+
+def _with_zero_point(x: Any, zero_point: Any) -> tuple[Array, int]:
+    array = operands.widened(operands.real_numbers(x, "x"))
+    if array.dtype.kind == "b":
+        raise TypeError("x must hold integers or floats, not bool")
+    name = "int16" if array.dtype.kind == "f" else _arrays.type_name(array.dtype)
+    return array, operands.zero_point(zero_point, name)
+
+
+def pack_int4(q: Any, *, signed: bool = True) -> Any:
+    """Two values to a byte, in C order: the first in the low nibble, and a spare nibble zero.
+
+    Values must be from -8 to 7, or from 0 to 15 unless `signed`. The result is 1-D uint8.
+
+    Examples
+    --------
+    >>> po.pack_int4([1, -2, 7]).tobytes().hex()
+    'e107'
+    """
+    low, high, name = (-8, 7, "int4") if _arguments.flag(signed, "signed") else (0, 15, "uint4")
+    values = operands.integers(q, "q")
+    packed = _arrays.empty(((values.size + 1) // 2,), np.dtype(np.uint8))
+    operands.check_range(values, "q", low, high, name)
+    values = np.ascontiguousarray(values, None if values.itemsize == 1 else np.int8)
+    _kernel.pack_int4(values, packed)
+    return _arrays.like(q, packed)
+
+
+def unpack_int4(packed: Any, count: int, *, signed: bool = True) -> Any:
+    """The `count` values in `pack_int4`'s bytes, as 1-D int8, or uint8 unless `signed`.
+
+    `packed` is an array or a bytes object of exactly `ceil(count / 2)` bytes.
+
+    Examples
+    --------
+    >>> po.unpack_int4(bytes.fromhex("e107"), 3)
+    array([ 1, -2,  7], dtype=int8)
+    """
+    signed = _arguments.flag(signed, "signed")
+    count = _arguments.integer(count, "count", minimum=0)
+    data = operands.integers(memoryview(packed) if isinstance(packed, bytes) else packed, "packed")
+    if data.size != (count + 1) // 2:
+        raise ValueError(
+            f"{count} values take {(count + 1) // 2} bytes, but packed has {data.size}"
+        )
+    values = _arrays.empty((count,), np.dtype(np.int8 if signed else np.uint8))
+    if data.itemsize > 1:
+        operands.check_range(data, "packed", 0, 255, "a byte")
+        data = data.astype(np.uint8)
+    _kernel.unpack_int4(np.ascontiguousarray(data), values, signed)
+    return _arrays.like(packed, values)

@@ -1,0 +1,111 @@
+"""Checks of data, scales and zero points, and their conversion to what the kernels take."""
+
+import functools
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from pyops import _arguments, _arrays
+from pyops._arguments import shown
+from pyops._arrays import Array
+from pyops._reduce import minmax
+
+# With the kernels' codes for them.
+QUANTIZED = {"int8": "b", "uint8": "B", "int16": "h", "uint16": "H", "int32": "i"}
+FLOATS = {"float16": "e", "bfloat16": "E", "float32": "f", "float64": "d"}
+
+
+@functools.cache
+def limits(name: str) -> tuple[int, int]:
+    info = np.iinfo(name)
+    return int(info.min), int(info.max)
+
+
+def chosen_type(dtype: Any, choices: Collection[str]) -> str:
+    """The name of a `dtype` argument: a name, or NumPy's or PyTorch's object for the type."""
+    if isinstance(dtype, np.dtype) or (isinstance(dtype, type) and issubclass(dtype, np.generic)):
+        dtype = np.dtype(dtype).name
+    elif type(dtype).__module__ == "torch":
+        dtype = str(dtype).removeprefix("torch.")
+    return _arguments.setting(dtype, "dtype", choices)
+
+
+def native(x: Array) -> Array:
+    return x if x.dtype.isnative else x.astype(x.dtype.newbyteorder())
+
+
+def real_numbers(x: Any, name: str) -> Array:
+    array = _arrays.view(x, name)
+    type_name = _arrays.type_name(array.dtype)
+    if array.dtype.kind not in "biu" and type_name not in FLOATS:
+        raise TypeError(f"{name} must hold real numbers of up to 64 bits, not {type_name}")
+    return native(array)
+
+
+def widened(x: Array) -> Array:
+    """bfloat16 as float32, which NumPy can compute with. Other types are left as they are."""
+    if _arrays.type_name(x.dtype) != "bfloat16":
+        return x
+    return np.asarray(x.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+
+
+def integers(x: Any, name: str) -> Array:
+    array = _arrays.view(x, name)
+    if array.dtype.kind not in "iu":
+        if array.size == 0 and isinstance(x, list | tuple):  # NumPy takes [] for floats
+            return array.astype(np.int8)
+        raise TypeError(f"{name} must hold integers, not {_arrays.type_name(array.dtype)}")
+    return native(array)
+
+
+def check_range(x: Array, name: str, low: int, high: int, of: str) -> None:
+    least, greatest = limits(_arrays.type_name(x.dtype))
+    if x.size == 0 or (low <= least and greatest <= high):
+        return
+    least, greatest = map(int, minmax(x))
+    if least < low or greatest > high:
+        value = least if least < low else greatest
+        raise ValueError(f"{name} holds {value}, outside the range of {of}, {low} to {high}")
+
+
+def quantized(x: Any, name: str) -> Array:
+    """Integers in one of the quantized types. A wider type, as a list has, must fit in int32."""
+    array = integers(x, name)
+    if _arrays.type_name(array.dtype) in QUANTIZED:
+        return array
+    check_range(array, name, *limits("int32"), "int32")
+    return array.astype(np.int32)
+
+
+def scales(value: Any, name: str, dtype: type[np.floating[Any]]) -> Array:
+    """Rounded to the type that the arithmetic is done in, where each must be finite and not 0."""
+    if type(value) is float and 1e-30 < value < 1e30:
+        return np.array(value, dtype)
+    given = widened(real_numbers(value, name))
+    with np.errstate(all="ignore"):
+        rounded = given.astype(dtype, copy=False)
+    good = np.isfinite(rounded) & (rounded != 0)
+    if not good.all():
+        bad = shown(given[~good][0].item())
+        raise ValueError(f"{name} must be finite and not zero as {dtype.__name__}; it holds {bad}")
+    return rounded
+
+
+def zero_point(value: Any, type_name: str) -> int:
+    """A single one, in the range of the type."""
+    number = _arguments.integer(value, "zero_point", maximum=2**64)
+    low, high = limits(type_name)
+    if not low <= number <= high:
+        raise ValueError(
+            f"zero_point is {number}, outside the range of {type_name}, {low} to {high}"
+        )
+    return number
+
+
+def zero_points(value: Any, type_name: str) -> Array:
+    if type(value) is int:
+        return np.array(zero_point(value, type_name), np.int32)
+    array = integers(value, "zero_point")
+    check_range(array, "zero_point", *limits(type_name), type_name)
+    return array.astype(np.int32, copy=False)
