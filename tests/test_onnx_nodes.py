@@ -28,7 +28,8 @@ def evaluator(model):
 def node_cases(operator):
     # Importing a module registers its cases; the public loader would build every operator's.
     registry = importlib.import_module("onnx.backend.test.case.node")
-    importlib.import_module(f"{registry.__name__}.{operator.lower()}")
+    module = operator.replace("OrEqual", "_or_equal").lower()
+    importlib.import_module(f"{registry.__name__}.{module}")
     return [
         case
         for case in registry._NodeTestCases

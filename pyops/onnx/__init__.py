@@ -6,8 +6,8 @@ except ModuleNotFoundError as error:
     error.add_note("pyops.onnx needs the onnx package: pip install 'pyops-simd[onnx]'")
     raise
 
-from pyops.onnx import _gather, _pooling
+from pyops.onnx import _elementwise, _gather, _pooling, _quantize
 
 __all__ = ["OPS"]
 
-OPS: list[type[OpRun]] = [*_gather.OPS, *_pooling.OPS]
+OPS: list[type[OpRun]] = [*_elementwise.OPS, *_gather.OPS, *_pooling.OPS, *_quantize.OPS]

@@ -1,0 +1,27 @@
+"""Operators that pyops runs for some inputs. ONNX's own class keeps the rest of a model working."""
+
+import functools
+from typing import Any
+
+from onnx.reference.op_run import OpRun
+from onnx.reference.ops import load_op
+
+
+class PartialOp(OpRun):
+    @property
+    def opset(self) -> int:
+        return int(self.run_params["opsets"][self.onnx_node.domain])
+
+    def takes(self, *inputs: Any) -> bool:
+        """Whether pyops runs the node for these inputs. One that is left out is None."""
+        raise NotImplementedError
+
+    @functools.cached_property
+    def _reference(self) -> Any:
+        node = self.onnx_node
+        return load_op(node.domain, node.op_type, self.opset)(node, self.run_params)
+
+    def run(self, *inputs: Any, **options: Any) -> Any:
+        if self.takes(*inputs):
+            return super().run(*inputs, **options)  # type: ignore[no-untyped-call]
+        return self._reference.run(*inputs, **options)
