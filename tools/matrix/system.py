@@ -45,7 +45,10 @@ def run(*command: str | Path, env: Mapping[str, str] | None = None, cwd: Path | 
         errors="replace",
     )
     if done.returncode:
-        tail = "\n".join(done.stdout.splitlines()[-80:])
+        lines = done.stdout.splitlines()
+        # A compiler's first errors say more than its last.
+        errors = [line for line in lines[:-40] if " error: " in line]
+        tail = "\n".join(errors[:10] + lines[-40:])
         raise MatrixError(f"{shlex.join(words)}\n{tail}\nexit status {done.returncode}")
     return done.stdout
 

@@ -17,18 +17,24 @@ namespace pyops::PYOPS_BACKEND {
 template <class T>
 using Vec = Pair<Reg<T>>;
 
+// Kernels share the back end's namespace, so what is not a primitive stays out of it.
+namespace isa {
+
 // Shifting each 16 bits right by 4 and keeping the low 8 leaves four bits of every byte.
 template <size_t kLaneSize>
 PYOPS_INLINE uint64_t nibbles(RegMask<kLaneSize> mask) {
   return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16((uint16x8_t)mask.lanes.raw, 4)), 0);
 }
+
+}  // namespace isa
+
 template <size_t kLaneSize>
 PYOPS_INLINE bool any(RegMask<kLaneSize> mask) {
-  return nibbles(mask) != 0;
+  return isa::nibbles(mask) != 0;
 }
 template <size_t kLaneSize>
 PYOPS_INLINE bool all(RegMask<kLaneSize> mask) {
-  return nibbles(mask) == ~uint64_t(0);
+  return isa::nibbles(mask) == ~uint64_t(0);
 }
 
 // Each lane keeps its own bit, and a sum across the lanes joins them.

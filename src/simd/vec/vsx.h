@@ -17,6 +17,9 @@ namespace pyops::PYOPS_BACKEND {
 template <class T>
 using Vec = Pair<Reg<T>>;
 
+// Kernels share the back end's namespace, so what is not a primitive stays out of it.
+namespace isa {
+
 using Bytes = __vector unsigned char;
 using Words = __vector unsigned int;
 
@@ -25,24 +28,26 @@ PYOPS_INLINE Words words(Reg<T> x) {
   return (Words)x.raw;
 }
 
-template <size_t kLaneSize>
-PYOPS_INLINE bool any(RegMask<kLaneSize> mask) {
-  return vec_any_ne(words(mask.lanes), Words{});
-}
-template <size_t kLaneSize>
-PYOPS_INLINE bool all(RegMask<kLaneSize> mask) {
-  return vec_all_ne((Bytes)mask.lanes.raw, Bytes{});
-}
-
 // vbpermq gathers 16 bits, which it numbers from the register's top. Number 128 gives a zero.
 template <size_t kLaneSize, size_t... i>
 PYOPS_INLINE uint64_t top_bits(RegMask<kLaneSize> mask, std::index_sequence<i...>) {
   const Bytes places = {(i * kLaneSize < 16 ? 128 - 8 * kLaneSize * (i + 1) : 128)...};
   return Reg<uint64_t>::from(vec_vbpermq((Bytes)mask.lanes.raw, places))[1];
 }
+}  // namespace isa
+
+template <size_t kLaneSize>
+PYOPS_INLINE bool any(RegMask<kLaneSize> mask) {
+  return vec_any_ne(isa::words(mask.lanes), isa::Words{});
+}
+template <size_t kLaneSize>
+PYOPS_INLINE bool all(RegMask<kLaneSize> mask) {
+  return vec_all_ne((isa::Bytes)mask.lanes.raw, isa::Bytes{});
+}
+
 template <size_t kLaneSize>
 PYOPS_INLINE uint64_t mask_bits(RegMask<kLaneSize> mask) {
-  return top_bits(mask, std::make_index_sequence<16>());
+  return isa::top_bits(mask, std::make_index_sequence<16>());
 }
 
 // Note [AltiVec flushes subnormals]. Linux starts POWER threads in "non-Java" mode, in which the
@@ -64,9 +69,9 @@ PYOPS_INLINE Reg<double> fma(Reg<double> a, Reg<double> b, Reg<double> c) {
   return Reg<double>::from(vec_madd(a.raw, b.raw, c.raw));
 }
 
-#define PYOPS_SELECT(T)                                                     \
-  PYOPS_INLINE Reg<T> select(Mask<Reg<T>> mask, Reg<T> yes, Reg<T> no) {    \
-    return Reg<T>::from(vec_sel(words(no), words(yes), words(mask.lanes))); \
+#define PYOPS_SELECT(T)                                                                    \
+  PYOPS_INLINE Reg<T> select(Mask<Reg<T>> mask, Reg<T> yes, Reg<T> no) {                   \
+    return Reg<T>::from(vec_sel(isa::words(no), isa::words(yes), isa::words(mask.lanes))); \
   }
 #define PYOPS_UNARY(T, name, intrinsic) \
   PYOPS_INLINE Reg<T> name(Reg<T> x) { return Reg<T>::from(intrinsic(x.raw)); }
