@@ -3,19 +3,20 @@
 #
 #   tools/sanitize.sh [pytest arguments]      CMAKE_ARGS adds options to the build.
 #
-# The sanitized package goes in build/sanitize/site, apart from the ordinary build. That one must
-# exist: it says which back ends this CPU runs, and the others are not worth compiling.
+# The sanitized package goes in build/sanitize/site, apart from the ordinary build. Only the back
+# ends that will run are compiled: those in PYOPS_TEST_BACKENDS, or else those that the ordinary
+# build finds on this CPU.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=$PWD/build/sanitize
 site=$build/site
 
-backends=$(python -c 'import pyops; print(";".join(pyops.cpu_capabilities()))')
+backends=${PYOPS_TEST_BACKENDS:-$(python -c 'import pyops; print(*pyops.cpu_capabilities())')}
 read -ra cmake_args <<<"${CMAKE_ARGS:-}"
 # Tracking the scope of every inlined vector temporary would double the time to compile.
 cmake -S . -B "$build" -G Ninja --log-level=WARNING \
   -DPYOPS_SANITIZE=ON -DCMAKE_CXX_FLAGS=-fno-sanitize-address-use-after-scope \
-  -DPYOPS_CUDA=OFF -DPYOPS_BACKENDS="$backends" \
+  -DPYOPS_CUDA=OFF -DPYOPS_BACKENDS="${backends//[ ,]/;}" \
   -DPython_EXECUTABLE="$(command -v python)" \
   -DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${cmake_args[@]}"
 cmake --build "$build"
