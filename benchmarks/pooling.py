@@ -6,9 +6,9 @@ counts. It has no channels-last float pooling, so there its graph transposes bef
 """
 
 import functools
-import multiprocessing
-import resource
 import statistics
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -188,30 +188,35 @@ def large_windows() -> None:
     print(f"\nMinimum over SciPy {min(ratios):.1f}x (bar: {LARGE_WINDOW_BAR}x).")
 
 
-def peak_growth(batch: int, kernel: int) -> int:
-    """The bytes by which one call raises this process's peak memory, given its result's array."""
-    po.set_num_threads(1)
-    x = np.ones((batch, 8, 512, 512), np.float32)
-    out = np.ones_like(x)
-    po.avg_pool(x[0, 0, :40, :40], (kernel, kernel), stride=1, padding="same")  # loads the code
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    po.avg_pool(x, (kernel, kernel), stride=1, padding="same", out=out)
-    return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024
+# Run in a new process, whose heap has no freed memory for the scratch to hide in.
+PEAK_GROWTH = """
+import re, sys, numpy as np, pyops as po
+def peak():
+    with open("/proc/self/status") as status:
+        return int(re.search(r"VmHWM:\\s*(\\d+)", status.read())[1])
+po.set_num_threads(1)
+x = np.ones((40, 8, 512, 512), np.float32)
+out, kernel = np.ones_like(x), (int(sys.argv[1]),) * 2
+po.avg_pool(x[0, 0, :9], (2, 2))
+before = peak()
+po.avg_pool(x, kernel, stride=1, padding="same", out=out)
+print(peak() - before)
+"""
 
 
 def scaling() -> None:
     print("\nMeans at stride 1 of N x 8 x 512 x 512 into `out`; a plane is 1,024 KiB:\n")
-    print_header("Window", "N = 2", "N = 20", "Ratio", "Growth of peak memory at N = 20, KiB")
-    x = rng.random((20, 8, 512, 512), np.float32)
+    print_header("Window", "N = 4", "N = 40", "Ratio", "Growth of peak memory at N = 40, KiB")
+    # Even the smaller batch outgrows the cache, which would otherwise flatter it.
+    x = rng.random((40, 8, 512, 512), np.float32)
     out = np.empty_like(x)
     for kernel in (3, 31, 301):
         mean = functools.partial(po.avg_pool, kernel=(kernel, kernel), stride=1, padding="same")
-        calls: Contenders = {str(n): functools.partial(mean, x[:n], out=out[:n]) for n in (2, 20)}
-        small, large = best_times(calls, rounds=3).values()
-        with multiprocessing.get_context("fork").Pool(1) as process:  # with a peak of its own
-            growth = process.apply(peak_growth, (20, kernel))
+        calls: Contenders = {str(n): functools.partial(mean, x[:n], out=out[:n]) for n in (4, 40)}
+        small, large = best_times(calls, rounds=2).values()
+        growth = int(subprocess.check_output([sys.executable, "-c", PEAK_GROWTH, str(kernel)]))
         times = map(microseconds, (small, large))
-        print_row(f"{kernel} x {kernel}", *times, f"{large / small:.1f}", growth // 1024)
+        print_row(f"{kernel} x {kernel}", *times, f"{large / small:.1f}", f"{growth:,}")
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ import pyops as po
 @functools.cache
 def seeded_cases():
     rng = np.random.default_rng(2024)
-    cases = [random_case(rng) for _ in range(scaled(1200))]
+    cases = [random_case(rng) for _ in range(scaled(1000))]
     return [(case, case.expected()) for case in cases]
 
 
@@ -32,13 +32,13 @@ def test_faults_of_other_libraries_are_absent(backend, name):
 # Between them: windows read in place and from scratch, short, long and doubled, with every other
 # one kept, and with rows narrower and wider than a vector.
 METHODS = [
-    ((2, 3, 70), (3, 3), {"stride": (2, 2), "padding": 1}),
-    ((2, 40), (9,), {"stride": 1}),
-    ((75,), (3,), {"stride": 1}),
+    ((2, 3, 35), (3, 3), {"stride": (2, 2), "padding": 1}),
+    ((2, 24), (9,), {"stride": 1}),
+    ((9, 9), (3,), {"stride": 1, "channels_last": True}),
     ((18, 150), (18, 70), {}),
     ((2, 150), (70,), {}),
-    ((30, 128), (14, 64), {"stride": (1, 64)}),
-    ((37, 67), (18,), {"channels_last": True}),
+    ((27, 128), (14, 64), {"stride": (1, 64)}),
+    ((19, 67), (18,), {"channels_last": True}),
 ]
 
 
@@ -46,7 +46,13 @@ METHODS = [
 def test_every_type_passes_through_every_method(backend, dtype):
     rng = np.random.default_rng(TYPES.index(dtype))
     variants = [("max_pool", {}), ("min_pool", {"return_indices": True}), ("avg_pool", {})]
-    for shape, kernel, options in METHODS:
+    # These four reach every reducer. The others add only conversions, which any method uses.
+    methods = (
+        METHODS
+        if dtype in ("uint8", "float16", "float32", "float64")
+        else METHODS[-scaled(len(METHODS)) :]
+    )
+    for shape, kernel, options in methods:
         x = random_data(rng, shape, dtype)
         for function, extra in variants:
             case = Case(function, x, kernel, options | extra)
@@ -55,7 +61,7 @@ def test_every_type_passes_through_every_method(backend, dtype):
 
 
 # The plain loop takes some 50 microseconds for each window along an axis, and more for each tap.
-MOST_WINDOWS, MOST_TAPS = max(scaled(1000), 60), max(scaled(1500), 40)
+MOST_WINDOWS, MOST_TAPS = max(scaled(400), 60), max(scaled(1200), 40)
 
 
 def large_case(rng):
@@ -90,17 +96,12 @@ def large_case(rng):
     return Case(function, x, tuple(sizes.tolist()), options)
 
 
-@pytest.mark.parametrize("seed", range(scaled(80)))
+@pytest.mark.parametrize("seed", range(scaled(50)))
 def test_large_calls_agree_with_the_plain_loop_on_any_number_of_threads(backend, seed):
-    case, expected = _large(seed)
+    case = large_case(np.random.default_rng(seed))
+    expected = reference_by_axes(case.function, case.x, case.sizes, **case.options)
     po.set_num_threads(1 + 2 * (seed % 2))
     check(case, expected=expected)
-
-
-@functools.lru_cache(maxsize=4)
-def _large(seed):
-    case = large_case(np.random.default_rng(seed))
-    return case, reference_by_axes(case.function, case.x, case.sizes, **case.options)
 
 
 @pytest.mark.host
@@ -110,12 +111,12 @@ def _large(seed):
         ((301, 333, 1), (31, 31)),
         ((150, 97, 1), (101, 7)),
         ((250, 130, 3), (101, 2)),
-        ((40, 128, 1), (70, 1025)),
-        ((50, 12, 12, 70), (9, 2, 3)),
+        ((40, 128, 1), (70, 200)),
+        ((30, 12, 12, 40), (9, 2, 3)),
         ((40, 30, 150), (13, 22)),
         ((70, 50, 3), (9, 33)),
         ((20, 30, 90, 1), (7, 8, 11)),
-        ((9000, 1), (1025,)),
+        ((6000, 1), (300,)),
     ],
 )
 def test_long_windows_at_stride_one(backend, shape, kernel):

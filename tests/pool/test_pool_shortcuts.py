@@ -68,7 +68,9 @@ def test_a_nan_or_a_tie_of_zeros_is_noticed_anywhere(backend, shape, kernel, opt
 
 @pytest.mark.parametrize(("shape", "kernel", "options"), SWEEPS)
 def test_threads_leave_one_anothers_rows_alone(backend, shape, kernel, options):
-    x = np.random.default_rng(13).standard_normal((1100, *shape), np.float32)
+    x = np.random.default_rng(13).standard_normal(
+        (140_000 // np.prod(shape) + scaled(500), *shape), np.float32
+    )
     for function in (po.max_pool, po.avg_pool):
         po.set_num_threads(1)
         alone = function(x, kernel, **options)

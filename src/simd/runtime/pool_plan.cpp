@@ -222,7 +222,8 @@ bool choose_tile(Plan& plan, const Work& work, bool direct) {
   // A maximum read in place has no use for pieces.
   plan.piece = direct && !work.sums ? INT64_MAX / 2 : kPiece;
   const double piece_bytes = double(kPiece) * plan.input_strides[1] * work.item_bytes;
-  plan.pieces_at_once = direct && !work.sums ? 1 : 1 + kGoals[0].bytes / 2 / piece_bytes;
+  const double batch_bytes = direct ? kGoals[1].bytes : kGoals[0].bytes / 2;
+  plan.pieces_at_once = direct && !work.sums ? 1 : 1 + batch_bytes / piece_bytes;
   std::copy_n(plan.windows, plan.rank + 2, plan.tile);
   if (work.with_indices && work.item_bytes == 4) {  // positions count from the tile's first plane
     plan.tile[0] = std::min(plan.tile[0], INT32_MAX / plan.input_strides[0]);

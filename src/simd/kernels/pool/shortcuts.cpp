@@ -9,6 +9,7 @@ namespace {
 
 using V = Vec<float>;
 constexpr int kLanes = V::kLanes;
+constexpr int kLineFloats = 16, kAhead = 1024;
 
 struct Mean {
   static constexpr uint32_t kShown = ~0u, kHidden = 0;
@@ -165,6 +166,12 @@ PYOPS_INLINE bool halve(const Sweep s) {
         const auto windows = [&](const float* p, int64_t step, bool masked) PYOPS_INLINE_LAMBDA {
           const Column a = column<Op, rows>(p, step), b = column<Op, rows>(p + kLanes, step);
           op.watch(a.sum + b.sum);
+          // Rows read side by side are too short for the hardware to see the one stream that they
+          // make.
+          for (int t = rows == 3; t < rows; ++t) {
+            for (int i = 0; i < 2 * kLanes; i += kLineFloats)
+              __builtin_prefetch(p + t * step + i + kAhead);
+          }
           const Pair<V> halves =
               unzip(masked ? Pair<V>(Op::mask(a.value, masks.lo), Op::mask(b.value, masks.hi))
                            : Pair<V>(a.value, b.value));
