@@ -121,7 +121,10 @@ def race(x: Any, last: bool, contenders: Contenders) -> tuple[list[str], float]:
         if result.shape != expected.shape or abs(result - expected).max() > 1e-5:
             raise AssertionError(f"{name} and pyops disagree")
     # The maximum of the bits as integers is the quickest full read that NumPy has.
-    seconds = best_times({"read": x.view(np.int32).max, **contenders}, seconds=0.15, rounds=3)
+    turns = [("read", x.view(np.int32).max), *contenders.items()]
+    # In both orders: after a slow contender, it takes a few passes to bring x back into the cache.
+    forward, backward = (best_times(dict(order), 0.08, 2) for order in (turns, turns[::-1]))
+    seconds = {name: min(forward[name], backward[name]) for name in forward}
     read, ours, torch_time = seconds.pop("read"), seconds.pop("pyops"), seconds.pop("PyTorch")
     ratio = min(torch_time, *seconds.values()) / ours
     times = ours, min(seconds.values()), torch_time, read
