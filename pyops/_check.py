@@ -120,7 +120,7 @@ def _trials(name: str, types: str, points: int) -> Iterator[Trial]:
         )
     elif operation.group == "layout":
         yield _layout_trial(codes, points)
-    elif "c" in (dtype.kind, np.dtype(result[0]).kind) and result != "?":
+    elif "c" in (dtype.kind, np.dtype(result[0]).kind) and "?" not in types:
         if numpy:
             yield _complex_trial(name, numpy, codes, points)
     elif name in _decimal_math.FUNCTIONS:
