@@ -23,7 +23,7 @@ def main() -> int:
         help=f"any of {', '.join(rows)} (default: {', '.join(usual)})",
     )
     parser.add_argument("--jobs", type=int, default=2, help="rows at a time (default: 2)")
-    parser.add_argument("-k", metavar="EXPRESSION", default="", help="as pytest's -k")
+    parser.add_argument("-k", metavar="EXPRESSION", help="as pytest's -k")
     options = parser.parse_args()
     names = options.rows or usual
     if unknown := sorted(set(names) - rows.keys()):
@@ -31,10 +31,11 @@ def main() -> int:
     if options.jobs < 1:
         parser.error("--jobs must be at least 1")
 
+    selection = ["-k", options.k] if options.k else []
     with locked("matrix"), ThreadPoolExecutor(options.jobs) as pool:
         update_source()
         chosen = [row for name, row in rows.items() if name in names]
-        results = list(pool.map(lambda row: run_row(row, ["-k", options.k]), chosen))
+        results = list(pool.map(lambda row: run_row(row, selection), chosen))
 
     summaries = report.compare_bits(results)
     for result in results:
