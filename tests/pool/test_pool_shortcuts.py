@@ -77,3 +77,15 @@ def test_threads_leave_one_anothers_rows_alone(backend, shape, kernel, options):
         np.testing.assert_array_equal(alone[-1], function(x[-1], kernel, **options))
         po.set_num_threads(4)
         np.testing.assert_array_equal(function(x, kernel, **options), alone)
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("count", [1, 5, 40])
+@pytest.mark.parametrize(("shape", "kernel", "options"), [*SWEEPS, ((300, 500), (2, 2), {})])
+def test_scattered_nans_are_found_in_a_large_batch(backend, shape, kernel, options, count):
+    rng = np.random.default_rng(count)
+    x = rng.standard_normal((1_000_000 // np.prod(shape), *shape), np.float32)
+    x.flat[rng.integers(x.size, size=count)] = np.nan
+    po.set_num_threads(3)
+    general, _ = po.max_pool(x, kernel, return_indices=True, **options)
+    np.testing.assert_array_equal(po.max_pool(x, kernel, **options), general)

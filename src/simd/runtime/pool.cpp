@@ -1,6 +1,7 @@
 // The C interface of pooling: picks the kernels for the types, and shares the tiles out.
 #include "pyops/pool.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <new>
@@ -106,35 +107,8 @@ bool run(const Task& task, const Output& output) {
   return enough_memory;
 }
 
-template <class Item>
-int64_t scatter(const void* values, const int64_t* indices, int64_t count, void* y, int64_t size) {
-  for (int64_t i = 0; i < count; ++i) {
-    const uint64_t index = indices[i];  // read once: another thread may be changing it
-    if (index >= uint64_t(size)) return i;
-    static_cast<Item*>(y)[index] = static_cast<const Item*>(values)[i];
-  }
-  return -1;
-}
-
-}  // namespace
-}  // namespace pooling
-}  // namespace pyops
-
-using namespace pyops::pooling;
-
-int pyops_pool(const pyops_pool_geometry* geometry, const pyops_pool_operation* operation,
-               const void* x, void* y, int64_t* indices) {
-  if (geometry->batch == 0 || geometry->channels == 0) return 0;
-  const pyops::DiscardFpFlags discard;  // lanes beyond a row hold anything
-  try {
-    if (operation->type == PYOPS_POOL_FLOAT32 && !indices &&
-        take_shortcut(*geometry, *operation, static_cast<const float*>(x),
-                      static_cast<float*>(y))) {
-      return 0;
-    }
-  } catch (const std::bad_alloc&) {
-    return -1;
-  }
+bool pool_in_tiles(const pyops_pool_geometry* geometry, const pyops_pool_operation* operation,
+                   const void* x, void* y, int64_t* indices) {
   Task task = {};
   task.input = static_cast<const char*>(x);
   task.input_bytes = 1 << kTypes[operation->type].log2_bytes;
@@ -157,7 +131,61 @@ int pyops_pool(const pyops_pool_geometry* geometry, const pyops_pool_operation* 
   task.plan = make_plan(*geometry, task.work);
   task.constants.input_end =
       task.input + task.plan.sizes[0] * task.plan.input_strides[0] * task.input_bytes;
-  return run(task, output) ? 0 : -1;
+  return run(task, output);
+}
+
+// A shortcut where there is one, and the general kernels for whatever that leaves.
+bool pool_float32(const pyops_pool_geometry& geometry, const pyops_pool_operation& operation,
+                  const float* x, float* y) {
+  std::vector<BatchRange> left;
+  if (!take_shortcut(geometry, operation, x, y, left)) left = {{0, geometry.batch}};
+  std::sort(left.begin(), left.end(), [](BatchRange a, BatchRange b) { return a.begin < b.begin; });
+  int64_t inputs = geometry.channels, outputs = geometry.channels, done = 0;
+  for (const pyops_pool_axis& axis : geometry.axes) {
+    inputs *= axis.size;
+    outputs *= axis.windows;
+  }
+  for (const BatchRange range : left) {
+    const int64_t begin = std::max(range.begin, done);
+    if (begin >= range.end) continue;
+    pyops_pool_geometry part = geometry;
+    part.batch = range.end - begin;
+    if (!pool_in_tiles(&part, &operation, x + begin * inputs, y + begin * outputs, nullptr))
+      return false;
+    done = range.end;
+  }
+  return true;
+}
+
+template <class Item>
+int64_t scatter(const void* values, const int64_t* indices, int64_t count, void* y, int64_t size) {
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t index = indices[i];  // read once: another thread may be changing it
+    if (index >= uint64_t(size)) return i;
+    static_cast<Item*>(y)[index] = static_cast<const Item*>(values)[i];
+  }
+  return -1;
+}
+
+}  // namespace
+}  // namespace pooling
+}  // namespace pyops
+
+using namespace pyops::pooling;
+
+int pyops_pool(const pyops_pool_geometry* geometry, const pyops_pool_operation* operation,
+               const void* x, void* y, int64_t* indices) {
+  if (geometry->batch == 0 || geometry->channels == 0) return 0;
+  const pyops::DiscardFpFlags discard;  // lanes beyond a row hold anything
+  try {
+    const bool done = operation->type == PYOPS_POOL_FLOAT32 && !indices
+                          ? pool_float32(*geometry, *operation, static_cast<const float*>(x),
+                                         static_cast<float*>(y))
+                          : pool_in_tiles(geometry, operation, x, y, indices);
+    return done ? 0 : -1;
+  } catch (const std::bad_alloc&) {
+    return -1;
+  }
 }
 
 int64_t pyops_unpool(const void* values, const int64_t* indices, int64_t count, void* y,

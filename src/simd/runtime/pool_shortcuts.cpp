@@ -22,6 +22,7 @@ constexpr int64_t kWidestVector = kMaxVectorBytes / sizeof(float);
 constexpr int64_t kLongestAxis = 1 << 14;   // bounds the tables of windows
 constexpr int64_t kLargestPlane = 1 << 12;  // so that a plane's tables stay in cache
 constexpr int64_t kGroupElements = 1 << 10;
+constexpr int kMostUnsureParts = 8;
 constexpr int64_t kElementsWorthAThread = 1 << 16;
 
 struct Call {
@@ -31,6 +32,7 @@ struct Call {
   bool count_include_pad;
   const float* x;
   float* y;
+  std::vector<BatchRange>& unsure;
 
   int64_t plane() const { return down.size * across.size * geometry.channels; }
   Taps taps(const pyops_pool_axis& axis, int64_t i, int64_t pitch) const {
@@ -44,21 +46,27 @@ struct Call {
   }
 };
 
-// Shares out `count` items of `elements` each, and stops soon after `part` first returns false.
+// Shares out `units` of `elements` each for every item of the batch. It notes the few parts that
+// are unsure, and gives up if there are more.
 template <class Part>
-bool all_parts(int64_t count, int64_t elements, const Part& part) {
+bool all_parts(const Call& c, int64_t units, int64_t elements, const Part& part) {
   const int64_t grain = divide_up(kElementsWorthAThread, elements);
-  std::atomic<bool> sure{true};
-  parallel_for(count, grain, [&](int64_t begin, int64_t end) {
-    try {
-      for (; begin < end && sure.load(std::memory_order_relaxed); begin += grain) {
-        if (!part(begin, std::min(end, begin + grain))) sure = false;
+  BatchRange unsure[kMostUnsureParts];
+  std::atomic<int> failures{0};
+  parallel_for(c.geometry.batch * units, grain, [&](int64_t begin, int64_t end) {
+    for (; begin < end && failures <= kMostUnsureParts; begin += grain) {
+      const int64_t stop = std::min(end, begin + grain);
+      try {
+        if (part(begin, stop)) continue;
+      } catch (const std::bad_alloc&) {  // the general kernels will try, and report it
       }
-    } catch (const std::bad_alloc&) {
-      sure = false;
+      const int slot = failures++;
+      if (slot < kMostUnsureParts) unsure[slot] = {begin / units, divide_up(stop, units)};
     }
   });
-  return sure;
+  if (failures > kMostUnsureParts) return false;
+  c.unsure.assign(unsure, unsure + failures);
+  return true;
 }
 
 bool is_short(const pyops_pool_axis& a) {
@@ -85,13 +93,12 @@ bool sweep(const Call& c, bool (*kernel)(const Sweep&), const Taps* columns) {
                        c.across.size,
                        c.across.kernel,
                        c.across.pad_begin};
-  return all_parts(c.geometry.batch * c.down.windows, c.down.kernel * row,
-                   [&](int64_t begin, int64_t end) {
-                     Sweep part = whole;
-                     part.begin = begin;
-                     part.end = end;
-                     return kernel(part);
-                   });
+  return all_parts(c, c.down.windows, c.down.kernel * row, [&](int64_t begin, int64_t end) {
+    Sweep part = whole;
+    part.begin = begin;
+    part.end = end;
+    return kernel(part);
+  });
 }
 
 bool halves(const pyops_pool_axis& a) {
@@ -132,7 +139,7 @@ bool sweep_planes(const Call& c) {
 
   const int64_t pitch = divide_up(plane, kPlaneSlack) * kPlaneSlack;
   const int64_t group = divide_up(kGroupElements, pitch);
-  return all_parts(batch, plane, [&](int64_t begin, int64_t end) {
+  return all_parts(c, 1, plane, [&](int64_t begin, int64_t end) {
     // Lanes beyond a plane reach no result, but a stray -0 in them would spoil the shortcut.
     alignas(kMaxVectorBytes) float scratch[kLargestPlane + 2 * kPlaneSlack];
     std::fill_n(scratch, group * pitch + 2 * kPlaneSlack, hidden);
@@ -173,7 +180,7 @@ bool sweep_planes(const Call& c) {
 }  // namespace
 
 bool take_shortcut(const pyops_pool_geometry& g, const pyops_pool_operation& operation,
-                   const float* x, float* y) {
+                   const float* x, float* y, std::vector<BatchRange>& unsure) {
   const bool sums = operation.kind == PYOPS_POOL_MEAN;
   if (operation.kind == PYOPS_POOL_LP || (sums && operation.omit_nan)) return false;
   if (g.axes[0].size != 1 || g.axes[0].kernel != 1) return false;
@@ -183,7 +190,8 @@ bool take_shortcut(const pyops_pool_geometry& g, const pyops_pool_operation& ope
                   active_pool_shortcuts().of_kind[operation.kind],
                   bool(operation.count_include_pad),
                   x,
-                  y};
+                  y,
+                  unsure};
   // The general kernels sum a window that is the whole plane as one row.
   if (c.down.windows == 1 && c.across.windows == 1) return false;
 
