@@ -13,6 +13,7 @@ import numpy as np
 
 
 cdef extern from "pyops/elementwise.h" nogil:
+    int pyops_loop_variant(int loop, const ptrdiff_t* strides)
     void pyops_loop_run(int loop, char** data, int64_t count, const ptrdiff_t* strides)
 
 
@@ -107,7 +108,7 @@ cdef int against_one_int(
     for i in range(3):
         operands[i] = <char*>&native if i == side else data[i]
         steps[i] = 0 if i == side else strides[i]
-    loop = loops[code]
+    loop = pyops_loop_variant(loops[code], steps)
     if count < 500:  # Not worth releasing the GIL, by NumPy's own measure.
         pyops_loop_run(loop, operands, count, steps)
     else:

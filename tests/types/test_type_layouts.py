@@ -70,6 +70,20 @@ def test_position_stride_and_overlap(backend, code):
                 assert np.array_equal(found, wanted), (ufunc, codes)
 
 
+@each_type
+def test_scalar_operands(backend, code):
+    rng = np.random.default_rng(8)
+    x, *others = (draw(rng, code) for _ in range(3))
+    for name, loops in LOOPS.items():
+        ufunc = UFUNCS[name]
+        for codes in loops:
+            if ufunc.nin > 1 and codes.startswith(code * ufunc.nin):
+                for n in (2, LENGTH):
+                    scalars = [other[n - 1] for other in others[: ufunc.nin - 1]]
+                    wanted = run(ufunc, codes, [x[:n], *(np.full(n, s) for s in scalars)])
+                    assert np.array_equal(run(ufunc, codes, [x[:n], *scalars]), wanted), name
+
+
 @pytest.mark.host
 @each_type
 def test_threads(backend, code):
@@ -77,6 +91,9 @@ def test_threads(backend, code):
     for ufunc, codes, inputs, wanted in cases(code):
         found = run(ufunc, codes, [np.tile(x, 700) for x in inputs])
         assert found.tobytes() == wanted.tobytes() * 700, (ufunc, codes)
+        scalars = [x[0] for x in inputs[1:]]
+        found = run(ufunc, codes, [np.tile(inputs[0], 700), *scalars])
+        assert found.tobytes() == run(ufunc, codes, [inputs[0], *scalars]).tobytes() * 700, ufunc
 
 
 @pytest.fixture(scope="module")

@@ -20,10 +20,15 @@ PYOPS_COMPARISON(Less, <);
 PYOPS_COMPARISON(LessEqual, <=);
 #undef PYOPS_COMPARISON
 
-// F with its operands exchanged, which needs no code of its own.
+// F with its operands exchanged.
 template <class F>
 struct Exchanged : Comparison {
   using Original = F;
+
+  template <class V>
+  static PYOPS_INLINE auto test(V a, V b) {
+    return F::test(b, a);
+  }
 };
 using Greater = Exchanged<Less>;
 using GreaterEqual = Exchanged<LessEqual>;

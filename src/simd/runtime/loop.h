@@ -28,6 +28,8 @@ struct Loop {
   Block block;
   Walk walk;  // May be null: `block` is then called on each element.
   Fold fold;  // May be null: a reduction then walks.
+  // May be null. As `block`, but each input after the first is one value for all elements.
+  Block with_scalars;
 };
 
 // The loops that one source file defines.
@@ -35,6 +37,7 @@ struct LoopTable {
   Backend backend;
   const Loop* loops;
   int count;
+  const Loop* with_scalars;  // For each loop, one whose `block` is that loop's `with_scalars`.
 };
 
 // Between strided elements of 1, 2, 4, 8 or 16 bytes and a contiguous buffer.

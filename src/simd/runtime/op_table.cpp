@@ -1,4 +1,5 @@
 // The operations and their loops, by number.
+#include <algorithm>
 #include <iterator>
 
 #include "runtime/elementwise.h"
@@ -35,6 +36,9 @@ constexpr Family kFamilies[] = {
     {&scalar::complex128_loops, active_complex128_loops},
 };
 
+// In a loop's number, marks its variant for scalar operands.
+constexpr int kWithScalars = 1 << 20;
+
 // The family that holds a loop, whose number becomes its place there.
 const Family* locate(int& loop) {
   if (loop < 0) return nullptr;
@@ -48,8 +52,9 @@ const Family* locate(int& loop) {
 }  // namespace
 
 const Loop& active_loop(int loop) {
-  const Family* family = locate(loop);
-  return family->active().loops[loop];
+  int place = loop & ~kWithScalars;
+  const LoopTable& table = locate(place)->active();
+  return (loop & kWithScalars ? table.with_scalars : table.loops)[place];
 }
 
 }  // namespace pyops
@@ -61,4 +66,13 @@ const pyops_op* pyops_op_at(int op) {
 const pyops_signature* pyops_loop_at(int loop) {
   const auto* family = pyops::locate(loop);
   return family ? &family->scalar->loops[loop].signature : nullptr;
+}
+
+int pyops_loop_variant(int number, const ptrdiff_t* strides) {
+  if (strides[1] != 0) return number;
+  int place = number;
+  const auto* family = pyops::locate(place);
+  const pyops::Loop& loop = family->scalar->with_scalars[place];
+  const uint8_t* const end = loop.sizes + loop.signature.nin + loop.signature.nout;
+  return loop.block && std::equal(loop.sizes, end, strides) ? number | pyops::kWithScalars : number;
 }

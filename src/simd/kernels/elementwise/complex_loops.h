@@ -4,7 +4,6 @@
 #include "kernels/elementwise/complex_steps.h"
 #include "math/complex/inverse.h"
 #include "math/complex/power.h"
-#include "math/hypot.h"
 
 namespace pyops::PYOPS_BACKEND::cx {
 
@@ -12,7 +11,7 @@ template <class F>
 struct ToReal {
   using RealKernel = F;
 };
-using Abs = ToReal<Hypot>;
+using Abs = ToReal<Modulus>;
 using Abs2 = ToReal<SquaredModulus>;
 using Angle = ToReal<Atan2>;
 struct Cis {};

@@ -3,10 +3,9 @@
 
 #include "kernels/elementwise/steps.h"
 #include "math/compare.h"
+#include "vec/bools.h"
 
 namespace pyops::PYOPS_BACKEND {
-
-using Bytes = Vec<uint8_t>;
 
 // As many elements of type S as Bytes has lanes, in a form that compares as they do.
 template <class S>
@@ -20,21 +19,6 @@ PYOPS_INLINE auto load_comparable(const char* p) {
   }
 }
 
-template <class V>
-PYOPS_INLINE Bytes narrow_to_bytes(V x) {
-  if constexpr (sizeof(Lane<V>) == 1) {
-    return x;
-  } else {
-    return narrow_to_bytes(narrow(x));
-  }
-}
-
-// 1 where a mask over the lanes of V is set, else 0.
-template <class V>
-PYOPS_INLINE Bytes to_bools(Mask<V> mask) {
-  return narrow_to_bytes(keep(mask, ~Bits<V>(0))) & 1;
-}
-
 template <class F, class A, class B>
 struct CompareStep {
   static constexpr int kLanes = Bytes::kLanes;
@@ -42,6 +26,18 @@ struct CompareStep {
   static PYOPS_INLINE int step(const char* first, const char* second, char* out) {
     const auto a = load_comparable<A>(first);
     to_bools<decltype(a)>(compare<F>(a, load_comparable<B>(second))).store(out);
+    return 0;
+  }
+};
+
+template <class F, class T>
+struct CompareScalarStep {
+  using Scalar = T;
+  using V = Repeated<Vec<T>, sizeof(T)>;
+  static constexpr int kLanes = V::kLanes;
+
+  static PYOPS_INLINE int step(const char* in, const char* scalar, char* out) {
+    to_bools<V>(F::test(V::load(in), V(load_scalar<T>(scalar)))).store(out);
     return 0;
   }
 };
@@ -66,7 +62,13 @@ constexpr Loop::Block compare_block() {
 
 template <class F, class A, class B = A>
 constexpr Loop compare_loop() {
-  return make_loop<A, B, Bool>(2, compare_block<F, A, B>(), std::is_integral_v<A>, true);
+  Loop loop = make_loop<A, B, Bool>(2, compare_block<F, A, B>(), std::is_integral_v<A>, true);
+  if constexpr (std::is_same_v<A, B> && std::is_arithmetic_v<A>) {
+    constexpr bool kSignless = kIsOneOf<F, Equal, NotEqual> && std::is_integral_v<A>;
+    using Step = CompareScalarStep<F, std::conditional_t<kSignless, Signed<A>, A>>;
+    loop.with_scalars = Steps<Step, 2, sizeof(A), 0, 1>::block;
+  }
+  return loop;
 }
 
 struct Where {};

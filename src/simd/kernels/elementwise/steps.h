@@ -19,7 +19,8 @@ using Repeated = typename Repeat<V, kCount>::Type;
 
 // Makes a Loop::Block of a Step, whose `step(pointers...)` does Step::kLanes elements, loads before
 // it stores, and returns the FP flags that it derived. A tail takes the same code, in buffers
-// padded with copies of its first element, which raise no flag that the element does not.
+// padded with copies of its first element, which raise no flag that the element does not. An input
+// of size 0 is a scalar.
 template <class Step, int kInputs, size_t... kSizes>
 struct Steps {
   static int block(char* const* data, int64_t count) {
@@ -33,7 +34,13 @@ struct Steps {
 
   template <size_t... k>
   static PYOPS_NOINLINE int whole(char* const* data, int64_t count, std::index_sequence<k...>) {
-    char* const start[] = {data[k]...};
+    // In locals, scalars cannot change with a store, so their broadcasts leave the loop.
+    char scalars[sizeof...(k)][8];
+    if constexpr (((kSizes == 0) || ...)) {
+      ((kSizes ? nullptr : __builtin_memcpy(scalars[k], data[k], sizeof(typename Step::Scalar))),
+       ...);
+    }
+    char* const start[] = {(kSizes ? data[k] : scalars[k])...};
     int flags = 0;
     for (int64_t i = 0; i < count; i += Step::kLanes) flags |= Step::step(start[k] + i * kSizes...);
     return flags;
@@ -43,7 +50,7 @@ struct Steps {
   static PYOPS_INLINE int tail(char* const* data, int64_t begin, int64_t count,
                                std::index_sequence<k...>) {
     alignas(64) char buffers[sizeof...(k)][16 * Step::kLanes];
-    char* const padded[] = {buffers[k]...};
+    char* const padded[] = {(kSizes ? buffers[k] : data[k])...};
     ((int(k) < kInputs ? pad<kSizes>(padded[k], data[k] + begin * kSizes, count) : void()), ...);
     const int flags = whole(padded, Step::kLanes, Operands());
     ((int(k) < kInputs ? void() : copy<kSizes>(data[k] + begin * kSizes, padded[k], count)), ...);
@@ -52,6 +59,7 @@ struct Steps {
 
   template <size_t kSize>
   static PYOPS_INLINE void pad(char* buffer, const char* data, int64_t count) {
+    if constexpr (kSize == 0) return;
     for (int i = 0; i < Step::kLanes; ++i) __builtin_memcpy(buffer + i * kSize, data, kSize);
     if (count > 1) __builtin_memcpy(buffer, data, count * kSize);
   }
@@ -67,6 +75,38 @@ template <class Step, int kInputs, class... Operands>
 constexpr Loop step_loop(bool keeps_flags, bool cheap) {
   return make_loop<Operands...>(kInputs, Steps<Step, kInputs, sizeof(Operands)...>::block,
                                 keeps_flags, cheap);
+}
+
+// Kernel F on an array and one or two scalars.
+template <class F, class T>
+struct ScalarStep {
+  using Scalar = T;
+  using V = Repeated<Vec<T>, kIsPair<Vec<T>> || !kFastFma ? 1 : 4>;
+  static constexpr int kLanes = V::kLanes;
+
+  static PYOPS_INLINE int step(const char* in, const char* second, char* out) {
+    F::apply(V::load(in), V(load_scalar<T>(second))).store(out);
+    return 0;
+  }
+  static PYOPS_INLINE int step(const char* in, const char* second, const char* third, char* out) {
+    F::apply(V::load(in), V(load_scalar<T>(second)), V(load_scalar<T>(third))).store(out);
+    return 0;
+  }
+};
+
+// Kernel F on lanes of type T, for operands whose type S has the same bits.
+template <class F, class T, class S = T>
+constexpr Loop lane_loop() {
+  Loop loop = make_uniform_loop<S>(F::kArity, Blocks<F, T>::block, F::kKeepFlags || !kIsFloat<T>,
+                                   F::kDirect);
+  if constexpr (F::kDirect && F::kArity == 2) loop.walk = Blocks<F, T>::walk;
+  if constexpr (kFolds<F, T>) loop.fold = Folds<F, T>::fold;
+  if constexpr (F::kDirect && F::kArity == 2) {
+    loop.with_scalars = Steps<ScalarStep<F, T>, 2, sizeof(T), 0, sizeof(T)>::block;
+  } else if constexpr (F::kDirect && F::kArity == 3) {
+    loop.with_scalars = Steps<ScalarStep<F, T>, 3, sizeof(T), 0, 0, sizeof(T)>::block;
+  }
+  return loop;
 }
 
 }  // namespace pyops::PYOPS_BACKEND

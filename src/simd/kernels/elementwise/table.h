@@ -41,6 +41,7 @@ constexpr Loop make_loop(int inputs, Loop::Block block, bool keeps_flags, bool c
           cheap,
           block,
           nullptr,
+          nullptr,
           nullptr};
 }
 
@@ -52,16 +53,6 @@ constexpr Loop make_uniform_loop(int inputs, Loop::Block block, bool keeps_flags
                        : make_loop<S, S, S, S>(3, block, keeps_flags, cheap);
 }
 
-// Kernel F on lanes of type T, for operands whose type S has the same bits.
-template <class F, class T, class S = T>
-constexpr Loop lane_loop() {
-  Loop loop = make_uniform_loop<S>(F::kArity, Blocks<F, T>::block, F::kKeepFlags || !kIsFloat<T>,
-                                   F::kDirect);
-  if constexpr (F::kDirect && F::kArity == 2) loop.walk = Blocks<F, T>::walk;
-  if constexpr (kFolds<F, T>) loop.fold = Folds<F, T>::fold;
-  return loop;
-}
-
 constexpr int kOpCount = 0
 #define OP(...) +1
 #include "ops.def"
@@ -70,15 +61,20 @@ constexpr int kOpCount = 0
 
 template <int kCapacity = kOpCount>
 struct LoopList {
-  Loop loops[kCapacity] = {};
+  Loop loops[kCapacity] = {}, with_scalars[kCapacity] = {};
   int count = 0;
 
   // An empty Loop stands for none.
   constexpr void add(Op op, Loop loop) {
+    if (!loop.signature.nin) return;
     loop.signature.op = int(op);
-    if (loop.signature.nin) loops[count++] = loop;
+    loops[count] = loop;
+    // An operand of size 0 is contiguous when its stride is 0, so the runtime passes it as it is.
+    for (int i = 1; i < loop.signature.nin; ++i) loop.sizes[i] = 0;
+    loop.block = loop.with_scalars;
+    with_scalars[count++] = loop;
   }
-  constexpr LoopTable table() const { return {Backend::PYOPS_BACKEND, loops, count}; }
+  constexpr LoopTable table() const { return {Backend::PYOPS_BACKEND, loops, count, with_scalars}; }
 };
 
 }  // namespace pyops::PYOPS_BACKEND

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "math/complex/complex.h"
+#include "math/hypot.h"
 
 namespace pyops::PYOPS_BACKEND::cx {
 
@@ -26,7 +27,7 @@ PYOPS_INLINE Complex<V> direction(Complex<V> z) {
   return {part(z.re), part(z.im)};
 }
 
-struct Multiply : Kernel<2> {
+struct Multiply : Kernel<2, 2> {
   static constexpr bool kCheap = true;
 
   template <class V>
@@ -50,7 +51,7 @@ struct Multiply : Kernel<2> {
   }
 };
 
-struct Square : Kernel<1> {
+struct Square : Kernel<1, 2> {
   static constexpr bool kCheap = true;
 
   template <class V>
@@ -149,7 +150,14 @@ struct Sqrt : Kernel<1, 2> {
   }
 };
 
-// A real function of the two parts.
+// Real functions of the two parts. This one skips the correction that holds hypot to 1 ULP.
+struct Modulus : Hypot {
+  template <class V>
+  static PYOPS_INLINE real::Partial<V> fast(V x, V y) {
+    return {sqrt(fma(x, x, y * y)), is_roomy(rough_size<V>({x, y}))};
+  }
+};
+
 struct SquaredModulus : Function<2> {
   template <class V>
   static PYOPS_INLINE real::Partial<V> fast(V x, V y) {

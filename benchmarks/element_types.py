@@ -1,0 +1,123 @@
+"""Complex, float16 and integer ufuncs against NumPy and PyTorch.
+
+Run `python -m benchmarks.element_types [WORD]`; a word keeps the cases whose names hold it. One
+thread, and each contender writes into an array that exists already, wherever it can.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+import pyops as po
+from pyops._bench.timing import best_times
+
+SIZES = (16_384, 1_048_576)
+INTEGERS = ("int8", "uint8", "int16", "int32", "int64")
+FLOATS, COMPLEX = ("float32", "float64"), ("complex64", "complex128")
+
+# The title, the bar, the types, and the operations. "less 3" has a Python scalar as its second.
+TABLES = [
+    ("Complex functions", 4.0, COMPLEX, "exp, log, sqrt, asin"),
+    ("float16 arithmetic", 1.0, ("float16",), "add, subtract, multiply, divide, sqrt, multiply 3"),
+    (
+        "Integers",
+        0.95,
+        INTEGERS,
+        "add, add 3, multiply, negative, abs, maximum, clip, bitwise_and, less, less 3, where",
+    ),
+    ("Masks and layout", 0.95, FLOATS, "equal, less, less 3, where, interleave, deinterleave"),
+    ("Bool", 0.95, ("bool",), "bitwise_and, equal"),
+    ("Complex arithmetic", 0.95, COMPLEX, "add, multiply, divide, conj, abs, equal"),
+]
+TORCH_NAMES = {"equal": "eq", "conj": "conj_physical"}
+
+Contenders = dict[str, Callable[[], Any]]
+rng = np.random.default_rng(0)
+
+
+def draw(dtype: str, size: int) -> Any:
+    """Complex parts in [-4, 4], floats in [0.5, 4], and integers in [0, 100]."""
+    if dtype in COMPLEX:
+        return rng.uniform(-4, 4, 2 * size).view(complex).astype(dtype)
+    if dtype.startswith("float"):
+        return rng.uniform(0.5, 4, size).astype(dtype)
+    return rng.integers(0, 2 if dtype == "bool" else 101, size).astype(dtype)
+
+
+def contenders(operation: str, a: Any, b: Any) -> Contenders:
+    name, *scalar = operation.split()
+    s, t = torch.from_numpy(a), torch.from_numpy(b)
+    if name == "interleave":
+        return {
+            "pyops": lambda: po.interleave(a, b),
+            "NumPy": lambda: np.stack([a, b], -1).ravel(),
+            "PyTorch": lambda: torch.stack([s, t], -1).ravel(),
+        }
+    if name == "deinterleave":
+        return {
+            "pyops": lambda: po.deinterleave(a),
+            "NumPy": lambda: (a[::2].copy(), a[1::2].copy()),
+            "PyTorch": lambda: (s[::2].contiguous(), s[1::2].contiguous()),
+        }
+    args: list[Any]
+    if name == "where":
+        args = [draw("bool", len(a)), a, b]
+    elif name == "clip":
+        args = [a, 20, 80]
+    else:
+        args = [a, int(scalar[0]) if scalar else b][: getattr(po, name).nin]
+    out = getattr(po, name)(*args)
+    tensors = [torch.from_numpy(x) if isinstance(x, np.ndarray) else x for x in args]
+    peer = getattr(torch, TORCH_NAMES.get(name, name))
+    return {
+        "pyops": partial(getattr(po, name), *args, out=out),
+        "NumPy": partial(getattr(np, name), *args, **({} if name == "where" else {"out": out})),
+        "PyTorch": partial(peer, *tensors, out=torch.from_numpy(out)),
+    }
+
+
+def race(calls: Contenders) -> dict[str, float]:
+    """Seconds a call, once all agree."""
+    first, *others = (np.asarray(call()).ravel()[:4096].astype(complex) for call in calls.values())
+    if not all(np.allclose(first, other, rtol=2e-3) for other in others):
+        raise SystemExit("the contenders disagree")
+    return best_times(calls, seconds=0.06, rounds=3)
+
+
+def rows(types: tuple[str, ...], operations: str, word: str) -> Iterator[tuple[str, list[float]]]:
+    """Each case's cells, and its speed over the faster peer's at each size."""
+    for dtype in types:
+        operands = [(draw(dtype, size), draw(dtype, size)) for size in SIZES]
+        for operation in operations.split(", "):
+            if word not in f"{operation} {dtype}":
+                continue
+            cells, ratios = [operation, dtype], []
+            for a, b in operands:
+                times = race(contenders(operation, a, b))
+                ratios.append(min(times["NumPy"], times["PyTorch"]) / times["pyops"])
+                cells += [" / ".join(f"{time / len(a) * 1e9:.3g}" for time in times.values())]
+                cells += [f"{ratios[-1]:.2f}"]
+            yield f"| {' | '.join(cells)} |", ratios
+
+
+def main(word: str = "") -> None:
+    po.set_num_threads(1)
+    torch.set_num_threads(1)
+    print(f"ns an element, as pyops ({po.cpu_capability()}) / NumPy / PyTorch; then the ratio.")
+    for title, bar, types, operations in TABLES:
+        table = list(rows(types, operations, word))
+        if table:
+            heads = " | ".join(f"{size:,} elements | ratio" for size in SIZES)
+            print(f"\n### {title}\n\n| operation | type | {heads} |\n|---|---|---|---|---|---|")
+            print("\n".join(line for line, _ in table))
+            ratios = [ratio for _, pair in table for ratio in pair]
+            met = sum(ratio >= bar for ratio in ratios)
+            print(f"\nBar {bar:g}x: {met} of {len(ratios)} meet it. Lowest: {min(ratios):.2f}x.")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
