@@ -51,6 +51,19 @@ struct ArithmeticStep {
   }
 };
 
+template <class F>
+struct ArithmeticScalarStep {
+  using Scalar = uint16_t;
+  static constexpr int kLanes = Halves::kLanes;
+
+  static PYOPS_INLINE int step(const char* in, const char* scalar, char* out) {
+    int flags = 0;
+    const Vec<float> second = from_half(Halves(load_scalar<Scalar>(scalar))).lo;
+    round_to_half(F::apply(from_half(Halves::load(in)), Floats(second, second)), flags).store(out);
+    return flags;
+  }
+};
+
 struct NextafterStep {
   static constexpr int kLanes = Halves::kLanes;
 
@@ -204,6 +217,7 @@ constexpr Loop half_loop() {
   } else if constexpr (F::kDirect) {
     Loop loop = arithmetic_loop<F>();
     if constexpr (F::kArity == 2) {
+      loop.with_scalars = Steps<ArithmeticScalarStep<F>, 2, 2, 0, 2>::block;
       loop.walk = arithmetic_walk<F>;
       loop.fold = buffered_fold<kIndex>;
     }
