@@ -6,13 +6,13 @@
 
 namespace pyops::PYOPS_BACKEND {
 
-using Bytes = Vec<uint8_t>;
+using Bools = Vec<uint8_t>;
 
 #if defined(PYOPS_BACKEND_AVX512)
 
 template <class V>
-PYOPS_INLINE Bytes to_bools(Mask<V> mask) {
-  return keep(Mask<Bytes>{mask_bits(mask)}, Bytes(1));
+PYOPS_INLINE Bools to_bools(Mask<V> mask) {
+  return keep(Mask<Bools>{mask_bits(mask)}, Bools(1));
 }
 
 #elif defined(PYOPS_BACKEND_AVX2)
@@ -28,7 +28,7 @@ PYOPS_INLINE __m256i pack_halves(PairMask<M> mask) {
 }
 
 template <class V>
-PYOPS_INLINE Bytes to_bools(Mask<V> mask) {
+PYOPS_INLINE Bools to_bools(Mask<V> mask) {
   __m256i bytes = pack_halves(mask);
   if constexpr (sizeof(Lane<V>) == 4) {
     bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
@@ -39,13 +39,13 @@ PYOPS_INLINE Bytes to_bools(Mask<V> mask) {
     const __m128i order = _mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15);
     bytes = _mm256_shuffle_epi8(bytes, _mm256_set_m128i(order, order));
   }
-  return Bytes::from(bytes) & 1;
+  return Bools::from(bytes) & 1;
 }
 
 #else
 
 template <class V>
-PYOPS_INLINE Bytes narrow_to_bytes(V x) {
+PYOPS_INLINE Bools narrow_to_bytes(V x) {
   if constexpr (sizeof(Lane<V>) == 1) {
     return x;
   } else {
@@ -54,7 +54,7 @@ PYOPS_INLINE Bytes narrow_to_bytes(V x) {
 }
 
 template <class V>
-PYOPS_INLINE Bytes to_bools(Mask<V> mask) {
+PYOPS_INLINE Bools to_bools(Mask<V> mask) {
   return narrow_to_bytes(keep(mask, ~Bits<V>(0))) & 1;
 }
 

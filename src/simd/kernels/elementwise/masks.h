@@ -7,11 +7,11 @@
 
 namespace pyops::PYOPS_BACKEND {
 
-// As many elements of type S as Bytes has lanes, in a form that compares as they do.
+// As many elements of type S as Bools has lanes, in a form that compares as they do.
 template <class S>
 PYOPS_INLINE auto load_comparable(const char* p) {
   if constexpr (std::is_same_v<S, Bool>) {
-    return bit_cast<int8_t>(lesser(Bytes::load(p), 1));
+    return bit_cast<int8_t>(lesser(Bools::load(p), 1));
   } else if constexpr (std::is_same_v<S, Half>) {
     return from_half(Pair<Vec<uint16_t>>::load(p));
   } else {
@@ -21,7 +21,7 @@ PYOPS_INLINE auto load_comparable(const char* p) {
 
 template <class F, class A, class B>
 struct CompareStep {
-  static constexpr int kLanes = Bytes::kLanes;
+  static constexpr int kLanes = Bools::kLanes;
 
   static PYOPS_INLINE int step(const char* first, const char* second, char* out) {
     const auto a = load_comparable<A>(first);
