@@ -12,6 +12,12 @@ __all__ = ["clip", "deinterleave", "imag", "interleave", "real", "where"]
 # By size: a type that stands for one element, and a type that stands for two.
 _STAND_INS = {1: ("u1", "u2"), 2: ("u2", "u4"), 4: ("u4", "u8"), 8: ("u8", "c16")}
 
+_INTEGER_RANGES: dict[object, tuple[int, int]] = {
+    np.dtype(order + code): (np.iinfo(code).min, np.iinfo(code).max)
+    for code in "bBhHiIqQ"
+    for order in "<>"
+}
+
 
 def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options: Any) -> Any:
     """Limit `x` to the range from `min` to `max`; either may be None.
@@ -28,13 +34,11 @@ def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options
     if out is not None:
         options["out"] = out
     x = _with_dtype(x)
-    dtype = getattr(x, "dtype", None)
-    if isinstance(dtype, np.dtype) and dtype.kind in "iu" and options.get("dtype") is None:
-        bits = 8 * dtype.itemsize
-        lowest = -(1 << bits - 1) if dtype.kind == "i" else 0
-        if type(min) is int and min <= lowest:
+    limits = _INTEGER_RANGES.get(getattr(x, "dtype", None))
+    if limits and options.get("dtype") is None:
+        if type(min) is int and min <= limits[0]:
             min = None
-        if type(max) is int and max >= lowest + (1 << bits) - 1:
+        if type(max) is int and max >= limits[1]:
             max = None
     if min is None:
         return UFUNCS["minimum"](x, x if max is None else max, **options)
