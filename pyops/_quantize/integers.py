@@ -53,12 +53,13 @@ def relu6(x: Any, scale: Any = 1, zero_point: Any = 0) -> Any:
     step = operands.scales(scale, "scale", np.float64 if array.dtype.kind == "f" else np.float32)
     if step.size != 1 or step.item() < 0:
         raise ValueError(f"scale must be one positive number, not {_arguments.shown(scale)}")
-    with np.errstate(all="ignore"):
-        steps = (6 / step).item()
-        if array.dtype.kind == "f":
+    steps = 6 / step.item()
+    if array.dtype.kind == "f":
+        with np.errstate(over="ignore"):
             high = array.dtype.type(low + steps)
-        else:
-            high = min(low + round(min(steps, 2.0**64)), operands.limits(array.dtype.name)[1])
+    else:
+        greatest = operands.limits(_arrays.type_name(array.dtype))[1]
+        high = min(low + round(float(np.float32(min(steps, 2.0**64)))), greatest)
     return _arrays.like(x, np.asarray(pyops.clip(array, low, high)))
 
 

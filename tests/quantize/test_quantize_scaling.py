@@ -78,6 +78,23 @@ def test_the_scale_divides_and_is_no_rounded_reciprocal(backend, dtype):
             assert_same(po.quantize(x, scale, 7, dtype=dtype), quantized(x, scale, 7, dtype))
 
 
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+def test_one_hard_value_among_easy_ones(backend, dtype):
+    """The kernel divides only where a vector holds one, so each must be noticed by itself."""
+    rng = np.random.default_rng(5)
+    for scale in [
+        1e-44,
+        1e35,
+        *np.exp(rng.uniform(-70, 70, scaled(200))) * (-1) ** rng.integers(2),
+    ]:
+        ties = ((rng.integers(-140, 260, 100) + 0.5) * np.float32(scale)).astype(np.float32)
+        near = (ties.view(np.int32) + rng.integers(-6, 7, 100, np.int32)).view(np.float32)
+        near[-8:] = [np.nan, np.inf, -np.inf, 3e38, -3e38, 1e-45, -0.0, -300 * scale]
+        x = np.zeros((100, 65), np.float32)
+        x[:, 0] = near
+        assert_same(po.quantize(x, scale, 7, dtype=dtype), quantized(x, scale, 7, dtype))
+
+
 def test_all_float16_inputs(backend):
     x = np.arange(2**16, dtype=np.uint16).view(np.float16)[:: 2**16 // scaled(2**16)]
     for dtype in QUANTIZED:

@@ -65,6 +65,8 @@ class Reduction {
             {const_cast<char*>(static_cast<const char*>(x)), in_size_, plan.swapped != 0, convert_},
             {writes() ? out : nullptr, out_size_, false, type_ == 'e' ? staging_.to_half : nullptr},
             work_size_, exponentials_ || counts || sum_.prepare[0], plan.complex_parts, staging_);
+    // Each column of a fold finds its own extremes, and every new one takes the slow path.
+    if (search_.positions && work_size_ >= 4 && job.fold >= 8) job.fold /= 4;
     job.plan_threads();
     parallel_for(job.panels(), job.panel_grain, [&](int64_t begin, int64_t end) {
       Walker walker(job);

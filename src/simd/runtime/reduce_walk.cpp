@@ -17,8 +17,6 @@ constexpr int64_t kNarrow = 8;
 constexpr int64_t kLongRun = 512;
 // What a transposition reads is passed over once for each row, so it has to stay in L1.
 constexpr int64_t kTransposedBytes = 16 << 10;
-// So has a tile that one step writes to a buffer, and the next reads.
-constexpr int64_t kBufferedBytes = 16 << 10;
 constexpr int64_t kBufferedPanel = kCapacity / kTileRows, kDirectPanel = 4096;
 constexpr int64_t kGrainElements = 128 << 10;
 constexpr int64_t kMostChunks = 64;
@@ -77,7 +75,7 @@ Job::Job(Axes kept, Axes reduced, Operand input, Operand output, int work_size, 
     // Several outputs share the cost of finding each run.
     const bool many_runs = reduced.rank > 1 && elements.size >= kLongRun;
     const int64_t tile = in_direct && !buffered ? kGrainElements : buffered_elements();
-    widest = std::clamp<int64_t>(tile / reduced.size, many_runs ? 4 : 1, widest);
+    widest = std::clamp<int64_t>(tile / reduced.size, many_runs ? 8 : 1, widest);
   } else if (foldable) {
     widest = outputs.size;
     fold = power_of_two_floor(std::min(kBufferedPanel / outputs.size, elements.size));

@@ -72,6 +72,26 @@ struct Quantize {
     steps = lesser(greater(steps, lowest - offset), highest - offset);
     store_integers<Q>(to, signed_bits_of(steps + kRounder<Exact>) + zero);
   }
+
+  // A division is slow, and one scale can do without most. The rounded quotient lies between x
+  // times two numbers that are 2^-22 to either side of 1 / scale, since their own rounding and the
+  // quotient's add up to 3 * 2^-24. Where both products round to one integer, so does the quotient.
+  // With 8-bit results, that is nearly everywhere. A NaN equals nothing, so it is left to `apply`.
+  static constexpr bool kBrackets = kFastFma && sizeof(T) == 4 && sizeof(Q) == 1;
+
+  PYOPS_INLINE bool can_bracket(T scale) const {
+    const T size = scale < 0 ? -scale : scale;
+    return !multiply && size > 0x1p-100f && size < 0x1p100f;
+  }
+
+  PYOPS_INLINE bool try_brackets(const char* from, char* to, T below, T above, Zero zero) const {
+    const V x = load_from<V, X>(from), rounded = fma(x, below, kRounder<V>);
+    if (!all(rounded == fma(x, above, kRounder<V>))) return false;
+    const V offset = kRounder<V> - to_real<V>(zero);
+    const V level = lesser(greater(rounded, lowest + offset), highest + offset);
+    store_integers<Q>(to, signed_bits_of(level) + zero);
+    return true;
+  }
 };
 
 template <class Q, class Y>
@@ -84,6 +104,8 @@ struct Dequantize {
   static constexpr bool kWidens = sizeof(T) == 4 && sizeof(Q) == 4;
   using Exact = std::conditional_t<kWidens, Pair<With<V, double>>, V>;
   using Zero = Ints<Exact>;
+
+  static constexpr bool kBrackets = false;
 
   explicit Dequantize(const Batch&) {}
 
@@ -152,6 +174,17 @@ struct Scaling {
         if (last >= 8 * kLanes) {  // So that no later store straddles two cache lines.
           at(0);
           i = kLanes - reinterpret_cast<uintptr_t>(batch.out) / kOut % kLanes;
+        }
+        if constexpr (F::kBrackets) {
+          if (last >= 2 * kLanes && f.can_bracket(scale[0])) {
+            const T inverse = 1 / scale[0];
+            const T below = inverse * (1 - 0x1p-22f), above = inverse * (1 + 0x1p-22f);
+            for (; i < last; i += kLanes) {
+              const char* const from = batch.x + i * kIn;
+              if (!PYOPS_LIKELY(f.try_brackets(from, batch.out + i * kOut, below, above, zero)))
+                at(i);
+            }
+          }
         }
         for (; i < last; i += kLanes) at(i);
         at(last);

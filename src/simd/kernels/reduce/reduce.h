@@ -14,6 +14,8 @@
 namespace pyops::reduce {
 
 constexpr int64_t kSumBlockBytes = 1024;
+// A tile that one step writes and the next reads should stay in L1.
+constexpr int64_t kBufferedBytes = 16 << 10;
 // The most rows that `across` takes.
 constexpr int64_t kTileRows = 8;
 // The widest rows that `narrow` takes.

@@ -5,17 +5,37 @@
 namespace pyops::PYOPS_BACKEND {
 namespace {
 
+// Below this, exp rounds to 0. Masked inputs (-inf, or -1e9) are common, and must stay quick.
+template <class V>
+constexpr Lane<V> kExpVanishes = by_type<V>(-104, -746);
+
+template <class V>
+PYOPS_NOINLINE V exp_of_any(V difference) {
+  const Mask<V> counts = ~(difference < kExpVanishes<V>);
+  return keep(counts, evaluate<Exp>(keep(counts, difference)));
+}
+
 template <bool kZeroAtMaximum>
 struct ShiftedExp {
   template <class V>
   static PYOPS_INLINE V apply(V x, V a, V) {
-    // Masked inputs are common (-inf, or -1e9), and must not leave exp's fast path.
     const V difference = x - a;
-    Mask<V> zero = difference < by_type<V>(-104, -746);
-    if constexpr (kZeroAtMaximum) zero = zero | (difference == 0);
-    return keep(~zero, evaluate<Exp>(keep(~zero, difference)));
+    V y;
+    if constexpr (kHasFastPath<Exp>) {
+      y = Exp::fast(difference).value;
+      if (!PYOPS_LIKELY(all(difference > -kExpLimit<V>))) {
+        const Mask<V> zero = difference < kExpVanishes<V>;
+        y = all(zero | (difference > -kExpLimit<V>)) ? keep(~zero, y) : exp_of_any(difference);
+      }
+    } else {
+      y = exp_of_any(difference);
+    }
+    return kZeroAtMaximum ? keep(difference != 0, y) : y;
   }
 };
+
+template <class F>
+constexpr bool kIsExp = std::is_same_v<F, ShiftedExp<false>> || std::is_same_v<F, ShiftedExp<true>>;
 
 struct IsEqual {
   template <class V>
@@ -53,7 +73,14 @@ struct Softmax {
     };
     const int64_t end = count - V::kLanes;
     const V last = at(end);
-    for (int64_t i = 0; i < end; i += V::kLanes) WholeVector<V>{i}.store(to, at(i));
+    for (int64_t i = 0; i < end; i += V::kLanes) {
+      // exp is bound by arithmetic, so memory has time to fetch the next panel of dense rows.
+      if constexpr (kIsExp<F>) {
+        const uintptr_t ahead = reinterpret_cast<uintptr_t>(from) + (kBufferedBytes & ~moves);
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead + i * sizeof(T)), 0, 2);
+      }
+      WholeVector<V>{i}.store(to, at(i));
+    }
     WholeVector<V>{end}.store(to, last);
   }
 
