@@ -90,6 +90,7 @@ def _job(row: Row, installed: Path, pytest_arguments: Sequence[str]) -> Job:
             # Empty counts as unset. Without bytecode, an emulated `import numpy` takes 10 s.
             "PYTHONDONTWRITEBYTECODE": "",
             "PYTHONPATH": "",
+            "PYTHONUNBUFFERED": "1",  # so that the log shows how far a row has come
             "PYOPS_CPU_CAPABILITY": "",
         },
         folders=(home / "venv", *search_path),
