@@ -245,7 +245,7 @@ def out_view(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], **inputs: A
     if not array.flags.c_contiguous and overlaps_itself(array.shape, array.strides, array.itemsize):
         raise ValueError("out has elements that share memory, as a broadcast array does")
     for name, other in inputs.items():
-        if _overlap(array, other):
+        if overlap(array, other):
             raise ValueError(f"out overlaps {name}")
     if tensor:  # so that autograd notices if it had saved the old values
         sys.modules["torch"].autograd.graph.increment_version(out)
@@ -274,7 +274,7 @@ def overlaps_itself(shape: tuple[int, ...], strides: tuple[int, ...], itemsize: 
     return False
 
 
-def _overlap(a: Array, b: Array) -> bool:
+def overlap(a: Array, b: Array) -> bool:
     try:
         return np.shares_memory(a, b, max_work=_OVERLAP_WORK)  # type: ignore[arg-type]
     except np.exceptions.TooHardError:

@@ -33,6 +33,8 @@ def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options
     """
     if out is not None:
         options["out"] = out
+    if hasattr(x, "_pyops_reduce") and not options:  # traced by fuse, so its dtype is not known yet
+        return x.clip(min, max)
     x = _with_dtype(x)
     limits = _INTEGER_RANGES.get(getattr(x, "dtype", None))
     if limits and options.get("dtype") is None:

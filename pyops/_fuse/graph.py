@@ -1,0 +1,66 @@
+"""What a traced function computes, free of types and shapes. Pickles hold these nodes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+MAX_OPERATIONS = 4096
+MAX_INPUTS = 64
+MAX_RESULTS = 32
+MAX_REDUCTIONS = 32
+
+REDUCTIONS = ("sum", "mean", "min", "max")
+WHOLE = (None, False)  # the detail of a reduction that gives one scalar
+
+
+class Node(NamedTuple):
+    """One value. Pickles hold these, so no `op` may ever change its meaning.
+
+    ============================  =============  =======================================
+    op                            operands       detail
+    ============================  =============  =======================================
+    "input"                                      its place among the inputs
+    "number"                                     a Python bool, int, float or complex
+    "scalar"                                     a NumPy scalar's (dtype.str, bytes)
+    "operator.add", ...           1 or 2
+    "numpy.exp", "pyops.exp" ...  the ufunc's    which result, for a ufunc with several
+    "real", "imag", "copy"        1
+    "clip"                        x, bounds      whether it has (a lower, an upper) bound
+    "astype"                      1              dtype.str
+    "sum", "mean", "min", "max"   1              (axis, keepdims)
+    "updated"                     old, new       None: the result of `old += ...`
+    "overwritten"                 old, updated   None: `old`, read again after that
+    ============================  =============  =======================================
+    """
+
+    op: str
+    operands: tuple[int, ...] = ()
+    detail: Any = None
+
+
+class Graph(NamedTuple):
+    """Each node's operands come before it."""
+
+    nodes: tuple[Node, ...]
+    results: tuple[int, ...]
+
+
+def needed(nodes: Sequence[Node], results: Iterable[int], known: Iterable[int] = ()) -> list[int]:
+    """The nodes that `results` depend on, in order. The search stops at the `known` ones."""
+    stops, found = set(known), set(results)
+    for index in reversed(range(len(nodes))):
+        if index in found and index not in stops:
+            found.update(nodes[index].operands)
+    return sorted(found)
+
+
+def extract(nodes: Sequence[Node], results: Sequence[int], inputs: Mapping[int, int]) -> Graph:
+    """The graph of `results` alone, in which node `i` has become input `inputs[i]`."""
+    kept = needed(nodes, results, inputs)
+    place = {old: new for new, old in enumerate(kept)}
+
+    def moved(old: int) -> Node:
+        if old in inputs:
+            return Node("input", (), inputs[old])
+        return nodes[old]._replace(operands=tuple(place[i] for i in nodes[old].operands))
+
+    return Graph(tuple(map(moved, kept)), tuple(place[i] for i in results))

@@ -1,0 +1,118 @@
+"""Which kernels really run, and the kernels that only fusion has."""
+
+import inspect
+
+import numpy as np
+import pytest
+from fuse_reference import REAL_TYPES, TYPES, assert_same, kernels_run, observed, sample
+from sampling import scaled
+
+import pyops as po
+from pyops import _pyops
+from pyops._fuse import _native
+from pyops._ufuncs import OPERATIONS, UFUNCS
+
+LOOPS = [(list(OPERATIONS)[op], nin, types) for op, nin, types in _pyops.loops()]
+LOOPS = [row for row in LOOPS if not {"q", "Q"} & set(row[2])]
+
+
+def caller(ufunc):
+    return [lambda x: ufunc(x), lambda x, y: ufunc(x, y), lambda x, y, z: ufunc(x, y, z)][
+        ufunc.nin - 1
+    ]
+
+
+@pytest.mark.parametrize("shapes", ["static", "named", "dimParams"])
+def test_every_operation_runs_its_own_kernel_directly(backend, shapes):
+    """The fixture proves the back end. A declared plan serves every size, 1 included."""
+    rng = np.random.default_rng(1)
+    chosen = [LOOPS[i] for i in rng.permutation(len(LOOPS))[: scaled(len(LOOPS))]]
+    for name, nin, types in chosen:
+        ufunc, function = UFUNCS[name], caller(UFUNCS[name])
+        named = dict.fromkeys(inspect.signature(function).parameters, ("n", "m"))
+        dims = {"static": None, "named": named, "dimParams": "-1:0=n,1=m"}[shapes]
+        fused = po.fuse(function, dims=dims)
+        for shape in [(3, 37)] if dims is None else [(3, 37), (1, 5), (2, 1)]:
+            args = [sample(rng, shape, code) for code in types[:nin]]
+            (got, ran, buffered), texts = observed(kernels_run, fused, *args)
+            expected, warned = observed(ufunc, *args)
+            assert (ran, buffered) == ([(name, types)], False)
+            assert_same(got, expected, (name, types))
+            assert_same(observed(fused, *args)[0], expected, (name, types))
+            assert texts == warned, (name, types)
+        assert len(fused._program.cache) == 1
+        text = fused.explain(*args)
+        assert f"back end: {backend}" in text and f" = {name}(" in text and ": direct" in text
+        assert ("ruled out by dims" in text) == (dims is not None)
+
+
+def test_the_table_covers_every_operation():
+    assert {name for name, _, _ in LOOPS} == set(OPERATIONS)
+
+
+@pytest.mark.parametrize("code", "fd")
+@pytest.mark.parametrize("name", ["add", "subtract", "multiply", "divide"])
+def test_a_scalar_operand_stays_in_a_register(backend, name, code):
+    ufunc = getattr(np, name)
+    fused = po.fuse(lambda x, s: (ufunc(s, x), ufunc(x, s)))
+    for length in (1, 7, 131):
+        x = sample(np.random.default_rng(length), length, code, special=False)
+        got, ran, _ = kernels_run(fused, x, 1.7)
+        assert ran == [(f"scalar_{name}", code * 3), (f"{name}_scalar", code * 3)]
+        assert_same(got, (ufunc(1.7, x), ufunc(x, 1.7)))
+
+
+@pytest.mark.parametrize("source", TYPES)
+def test_casts_are_numpys(backend, source):
+    rng = np.random.default_rng(2)
+    targets = TYPES if source in REAL_TYPES else "?FD"
+    x = sample(rng, 131, source, special=np.dtype(source).kind != "f")
+    if x.dtype.kind in "iu":
+        x[::2] = rng.integers(np.iinfo(x.dtype).min, np.iinfo(x.dtype).max, 66, x.dtype)
+    elif x.dtype.kind == "f":
+        x = abs(x) * x.dtype.type(40)
+    fused = po.fuse(lambda x: tuple(x.astype(target) for target in targets))
+    expected, warned = observed(lambda: tuple(x.astype(target) for target in targets))
+    for given in (x, x.astype(x.dtype.newbyteorder())):
+        got, texts = observed(fused, given)
+        assert_same(got, expected)
+        assert set(texts) - {"underflow encountered in cast"} == set(warned) - {
+            "underflow encountered in cast"
+        }
+
+
+@pytest.mark.parametrize("source", "fd")
+def test_floats_beyond_an_integer_type_saturate_and_warn(backend, source):
+    for target in "bBhHiIlL":
+        info = np.iinfo(target)
+        fused = po.fuse(lambda x: x.astype(target))  # noqa: B023
+        x = np.array([np.nan, np.inf, -np.inf, info.max + 1.0, -1e30, 7.9], source)
+        got, texts = observed(fused, x)
+        assert got.tolist() == [0, info.max, info.min, info.max, info.min, 7]
+        assert texts == ["invalid value encountered in cast"]
+        assert fused(np.array([info.min, -0.9], source)).tolist() == [info.min, 0]
+
+
+def test_float64_rounds_once_to_float16(backend):
+    ties = (np.arange(1024, 1100) + 0.5) / 1024
+    x = np.concatenate([ties, ties + 2.0**-40, ties - 2.0**-40, [65519.999999, 2.0**-25 + 1e-20]])
+    x = np.concatenate([x, -x, [np.nan, np.inf]])
+    with np.errstate(under="ignore"):
+        assert_same(po.fuse(lambda x: x.astype(np.float16))(x), x.astype(np.float16))
+
+
+def test_any_byte_but_zero_is_true(backend):
+    x = np.array([0, 1, 2, 255], np.uint8).view(bool)
+    assert po.fuse(lambda x: x * 1.5)(x).tolist() == [0, 1.5, 1.5, 1.5]
+
+
+@pytest.mark.parametrize("code", TYPES)
+def test_parts_and_copies(backend, code):
+    x = sample(np.random.default_rng(3), 37, code)
+    got = po.fuse(lambda x: (x.real, np.imag(x), x, x))(x)
+    assert_same(got, (x.real, x.imag, x, x))
+    assert not any(np.shares_memory(y, x) for y in got) and not np.shares_memory(*got[2:])
+
+
+def test_no_two_kernels_share_a_label():
+    assert len(set(_native.kernels())) == len(_native.kernels())
