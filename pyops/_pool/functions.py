@@ -241,6 +241,10 @@ def _pool(
     x: Any, operation: Operation, out: Any, place: Callable[..., Geometry], window: tuple[Any, ...]
 ) -> Any:
     """Runs where `x` lives. `place(shape, *window)` gives the geometry."""
+    if hasattr(x, "__dask_graph__") and x.__dask_graph__() is not None:
+        from pyops import _dask
+
+        return _dask.pool(x, operation, out, place, window)
     if _arrays.on_gpu(x):
         from pyops.cuda import _interop, _pool
 
