@@ -1,0 +1,122 @@
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+
+import pyops as po
+from pyops import _runtime
+from pyops._accelerate import FASTER
+
+X = np.linspace(0.1, 0.9, 50)
+
+
+def is_accelerated():
+    _runtime.take_backends_run()
+    np.sin(X)
+    return bool(_runtime.take_backends_run())
+
+
+def test_each_listed_loop_is_patched_and_then_restored(backend):
+    for name, codes in FASTER.items():
+        for code in codes:
+            theirs, ours = getattr(np, name), getattr(po, name)
+            args = [(X + (name == "acosh")).astype(code)] * ours.nin
+            before, expected = theirs(*args), ours(*args)
+            _runtime.take_backends_run()
+            with po.accelerate():
+                got = theirs(*args)
+            patched = backend != "scalar"
+            assert _runtime.take_backends_run() == ({backend} if patched else set()), (name, code)
+            assert got.tobytes() == (expected if patched else before).tobytes()
+            assert theirs(*args).tobytes() == before.tobytes()
+            assert not _runtime.take_backends_run()
+    po.exp(X)
+
+
+@pytest.mark.host
+def test_contexts_nest_and_end_on_errors():
+    with po.accelerate():
+        with pytest.raises(KeyError), po.accelerate():
+            raise KeyError
+        assert is_accelerated()
+    assert not is_accelerated()
+    with pytest.raises(KeyboardInterrupt), po.accelerate():
+        raise KeyboardInterrupt
+    assert not is_accelerated()
+    decorated = po.accelerate()(is_accelerated)
+    assert decorated() and decorated() and not is_accelerated()
+
+
+@pytest.mark.host
+def test_it_is_process_wide_until_the_last_context_ends():
+    entered, finish = threading.Event(), threading.Event()
+
+    def hold():
+        with po.accelerate():
+            entered.set()
+            finish.wait()
+
+    thread = threading.Thread(target=hold, daemon=True)
+    with po.accelerate():
+        thread.start()
+        entered.wait()
+    assert is_accelerated()
+    finish.set()
+    thread.join()
+    assert not is_accelerated()
+
+
+@pytest.mark.host
+def test_pandas_xarray_and_scipy_reach_the_kernels_unchanged():
+    import pandas as pd
+    import xarray as xr
+    from scipy import special, stats
+
+    calls = [
+        lambda: np.log(pd.Series(X)),
+        lambda: np.tanh(pd.DataFrame({"x": X})),
+        lambda: np.cos(xr.DataArray(X)),
+        lambda: stats.norm.pdf(X),
+        lambda: special.logsumexp(X),
+    ]
+    for call in calls:
+        expected = call()
+        _runtime.take_backends_run()
+        with po.accelerate():
+            np.testing.assert_allclose(call(), expected, rtol=1e-15)
+        assert _runtime.take_backends_run() == {po.cpu_capability()}
+
+
+def run(*arguments):
+    command = [sys.executable, "-m", "pyops", "run", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.host
+def test_run_gives_a_script_its_name_arguments_folder_and_exit_status(tmp_path):
+    (tmp_path / "neighbour.py").write_text("")
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import pickle, sys, neighbour, numpy, pyops\n"
+        "def f(): pass\n"
+        "numpy.sin(numpy.ones(3))\n"
+        "print(__name__, sys.argv, bool(pyops._runtime.take_backends_run()))\n"
+        "assert pickle.loads(pickle.dumps(f)) is f\n"
+        "sys.exit(7)\n"
+    )
+    done = run(script, "-x", "--help", "a b")
+    assert done.stdout == f"__main__ {[str(script), '-x', '--help', 'a b']} True\n"
+    assert done.returncode == 7
+
+
+@pytest.mark.host
+def test_run_shows_only_the_scripts_own_traceback(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("1 / 0\n")
+    done = run(script)
+    assert done.returncode == 1 and "ZeroDivisionError" in done.stderr
+    assert done.stderr.count("File ") == 1
+    done = run(tmp_path / "missing.py")
+    assert done.returncode == 2 and "No such file" in done.stderr
