@@ -7,11 +7,11 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 # The checkout, built and installed as an editable package.
 INSTALLED := $(VENV)/.installed
 NATIVE := $(shell find src cmake pyops tests/vec -type f ! -name '*.pyc' ! -name '*.so') CMakeLists.txt
-FORMATTED := $(shell find src tests -regex '.*\.\(h\|cpp\|cu\|cuh\)')
+FORMATTED := $(shell find benchmarks src tests tools -regex '.*\.\(h\|c\|cpp\|cu\|cuh\)')
 BUILD_SETTINGS ?=
 PIP := $(PYTHON) -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint format matrix sanitize bench prove clean
+.PHONY: demo test lint format matrix sanitize bench prove dist clean
 .PRECIOUS: $(VENV)/.has-%
 
 demo: $(INSTALLED)
@@ -24,6 +24,7 @@ lint: $(VENV)/.has-build $(VENV)/.has-lint
 	ruff check .
 	ruff format --check .
 	mypy
+	mypy pyops/__init__.py
 	cython-lint $(shell find pyops -name '*.pyx')
 	@clang-format --dry-run --Werror $(FORMATTED)
 
@@ -42,6 +43,9 @@ bench: $(INSTALLED) $(VENV)/.has-test $(VENV)/.has-bench
 
 prove: $(INSTALLED) $(VENV)/.has-test
 	$(PYTHON) -m tools.prove $(FUNCTIONS)
+
+dist: $(VENV)/.has-dist
+	tools/dist.sh
 
 clean:
 	rm -rf $(VENV) build dist

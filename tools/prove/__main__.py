@@ -24,7 +24,7 @@ PARTS = 64
 BATCH = 2**16
 
 # sincos has the bits of sin and cos. The binary ones of the other groups are single instructions.
-NAMES = [name for name, u in UFUNCS.items() if "f->f" in u.types and "d->d" in u.types]
+NAMES = [n for n, u in UFUNCS.items() if "f->f" in u.types and OPERATIONS[n].group != "complex"]
 NAMES += ["atan2", "hypot", "pow", "fmod"]
 
 
@@ -67,6 +67,14 @@ def prove(
     return worst
 
 
+def numpy_error(library: ctypes.CDLL, name: str, dtype: str) -> str:
+    """For comparison, on a million hard inputs."""
+    if not hasattr(np, name):
+        return ""
+    operands = _inputs.hard(name, dtype, 10**6, np.random.default_rng(0))
+    return f"{judge.worst(library, name, operands, getattr(np, name)(*operands)).error:.2f}"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tools.prove", description=__doc__)
     parser.add_argument("functions", nargs="*", choices=[[], *NAMES], metavar="FUNCTION")
@@ -80,7 +88,9 @@ def main() -> int:
     po.set_num_threads(1)
     np.seterr(all="ignore")
     print(f"Back end {po.cpu_capability()}, SLEEF {_runtime.SLEEF_VERSION}\n")
-    print("| function | type | bound | worst error | at |\n|---|---|---|---|---|")
+    print(
+        "| function | type | bound | worst error | NumPy | worst input |\n|---|---|---|---|---|---|"
+    )
     failed = False
     for name in arguments.functions or NAMES:
         for dtype in [arguments.dtype] if arguments.dtype else ["float32", "float64"]:
@@ -88,7 +98,9 @@ def main() -> int:
             bound = OPERATIONS[name].bound
             failed |= error > bound
             verdict = " OVER THE BOUND" * (error > bound)
-            print(f"| {name} | {dtype} | {bound:g} | {error:.3f}{verdict} | {' '.join(operands)} |")
+            cells = [name, dtype, f"{bound:g}", f"{error:.3f}{verdict}"]
+            cells += [numpy_error(library, name, dtype), " ".join(operands)]
+            print("| " + " | ".join(cells) + " |", flush=True)
     return int(failed)
 
 

@@ -1,0 +1,152 @@
+import numpy as np
+
+from pyops import cuda as cuda, onnx as onnx
+from pyops._accelerate import accelerate as accelerate
+from pyops._config import show_config as show_config
+from pyops._fuse import fuse as fuse
+from pyops._gather import (
+    gather as gather,
+    gather_elements as gather_elements,
+    gather_nd as gather_nd,
+)
+from pyops._pool import (
+    adaptive_avg_pool as adaptive_avg_pool,
+    adaptive_max_pool as adaptive_max_pool,
+    avg_pool as avg_pool,
+    global_avg_pool as global_avg_pool,
+    global_max_pool as global_max_pool,
+    lp_pool as lp_pool,
+    max_pool as max_pool,
+    max_unpool as max_unpool,
+    min_pool as min_pool,
+)
+from pyops._quantize import (
+    dequantize as dequantize,
+    pack_int4 as pack_int4,
+    quantize as quantize,
+    relu as relu,
+    relu6 as relu6,
+    requantize as requantize,
+    unpack_int4 as unpack_int4,
+    widening_subtract as widening_subtract,
+)
+from pyops._reduce import (
+    argmax as argmax,
+    argmin as argmin,
+    log_softmax as log_softmax,
+    logsumexp as logsumexp,
+    max as max,
+    mean as mean,
+    min as min,
+    minmax as minmax,
+    nanargmax as nanargmax,
+    nanargmin as nanargmin,
+    nanmax as nanmax,
+    nanmean as nanmean,
+    nanmin as nanmin,
+    nansum as nansum,
+    softmax as softmax,
+    sum as sum,
+)
+from pyops._settings import (
+    cpu_capabilities as cpu_capabilities,
+    cpu_capability as cpu_capability,
+    get_num_threads as get_num_threads,
+    set_cpu_capability as set_cpu_capability,
+    set_num_threads as set_num_threads,
+)
+from pyops._version import __version__ as __version__
+from pyops._wrappers import (
+    clip as clip,
+    deinterleave as deinterleave,
+    imag as imag,
+    interleave as interleave,
+    real as real,
+    where as where,
+)
+
+sin: np.ufunc
+cos: np.ufunc
+tan: np.ufunc
+asin: np.ufunc
+acos: np.ufunc
+atan: np.ufunc
+atan2: np.ufunc
+sincos: np.ufunc
+hypot: np.ufunc
+sinh: np.ufunc
+cosh: np.ufunc
+tanh: np.ufunc
+asinh: np.ufunc
+acosh: np.ufunc
+atanh: np.ufunc
+exp: np.ufunc
+exp2: np.ufunc
+exp10: np.ufunc
+expm1: np.ufunc
+log: np.ufunc
+log2: np.ufunc
+log10: np.ufunc
+log1p: np.ufunc
+pow: np.ufunc
+sqrt: np.ufunc
+rsqrt: np.ufunc
+cbrt: np.ufunc
+reciprocal: np.ufunc
+erf: np.ufunc
+erfc: np.ufunc
+erfinv: np.ufunc
+lgamma: np.ufunc
+sigmoid: np.ufunc
+gelu: np.ufunc
+silu: np.ufunc
+softplus: np.ufunc
+floor: np.ufunc
+ceil: np.ufunc
+trunc: np.ufunc
+rint: np.ufunc
+fmod: np.ufunc
+nextafter: np.ufunc
+copysign: np.ufunc
+fma: np.ufunc
+add: np.ufunc
+subtract: np.ufunc
+multiply: np.ufunc
+divide: np.ufunc
+negative: np.ufunc
+abs: np.ufunc
+square: np.ufunc
+minimum: np.ufunc
+maximum: np.ufunc
+fmin: np.ufunc
+fmax: np.ufunc
+equal: np.ufunc
+not_equal: np.ufunc
+less: np.ufunc
+less_equal: np.ufunc
+greater: np.ufunc
+greater_equal: np.ufunc
+bitwise_and: np.ufunc
+bitwise_or: np.ufunc
+bitwise_xor: np.ufunc
+saturating_add: np.ufunc
+saturating_subtract: np.ufunc
+conj: np.ufunc
+angle: np.ufunc
+abs2: np.ufunc
+cis: np.ufunc
+
+# Older spellings.
+absolute: np.ufunc
+arccos: np.ufunc
+arccosh: np.ufunc
+arcsin: np.ufunc
+arcsinh: np.ufunc
+arctan: np.ufunc
+arctan2: np.ufunc
+arctanh: np.ufunc
+conjugate: np.ufunc
+expit: np.ufunc
+gammaln: np.ufunc
+power: np.ufunc
+true_divide: np.ufunc
