@@ -41,7 +41,7 @@ sanitize: $(INSTALLED) $(VENV)/.has-test
 bench: $(INSTALLED) $(VENV)/.has-test $(VENV)/.has-bench
 	$(PYTHON) -m pyops bench
 
-prove: $(INSTALLED) $(VENV)/.has-test
+prove: $(INSTALLED) $(VENV)/.has-prove
 	$(PYTHON) -m tools.prove $(FUNCTIONS)
 
 dist: $(VENV)/.has-dist
@@ -51,7 +51,7 @@ clean:
 	rm -rf $(VENV) build dist
 
 $(PYTHON):
-	python3 -m venv $(VENV)
+	python3 -m venv $(VENV) || { rm -f $(PYTHON); exit 1; }
 
 $(VENV)/.has-%: requirements/%.txt | $(PYTHON)
 	$(PIP) --requirement $<

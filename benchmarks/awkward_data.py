@@ -16,6 +16,7 @@ from pyops._bench.elementwise import TUNED
 from pyops._bench.table import print_header, print_row
 from pyops._bench.timing import best_times
 from pyops._ufuncs import UFUNCS
+from tools.prove.judge import NATIVE
 
 ROOT = Path(__file__).parents[1]
 SIZE = 32_000
@@ -34,8 +35,7 @@ RARE = {
 def plain_sleef(folder: Path) -> ctypes.CDLL:
     backend, library = po.cpu_capability(), folder / "plain.so"
     headers = [ROOT / "src/simd", next(ROOT.glob("build/*/sleef/include"))]
-    native = "-mcpu=native" if backend == "vsx" else "-march=native"
-    command = ["c++", "-std=c++17", "-O3", "-shared", "-fPIC", native, "-o", str(library)]
+    command = ["c++", "-std=c++17", "-O3", "-shared", "-fPIC", NATIVE, "-o", str(library)]
     command += [f"-I{path}" for path in headers]
     command += [f"-DPYOPS_BACKEND={backend}", f"-DPYOPS_BACKEND_{backend.upper()}"]
     command += [f'-DPYOPS_BACKEND_HEADER="vec/{backend}.h"', f"{ROOT}/benchmarks/plain_sleef.cpp"]

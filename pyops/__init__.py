@@ -66,5 +66,6 @@ def __dir__() -> list[str]:
 
 
 _settings.apply_environment()
-with _contextlib.suppress(ImportError):
+# threadpoolctl is optional, and takes other libraries from 3.2 on.
+with _contextlib.suppress(ImportError, AttributeError):
     _importlib.import_module("pyops._threadpoolctl")

@@ -106,6 +106,12 @@ def test_importing_starts_no_thread_and_loads_no_optional_part():
 
 
 @pytest.mark.host
+def test_an_old_threadpoolctl_does_no_harm(tmp_path):
+    (tmp_path / "threadpoolctl.py").write_text("class LibController: pass")
+    assert settings(PYTHONPATH=str(tmp_path)).returncode == 0
+
+
+@pytest.mark.host
 def test_info_names_the_back_end_and_sleef():
     text = python("-m", "pyops", "info", PYOPS_CPU_CAPABILITY="scalar").stdout
     rows = [line.split() for line in text.splitlines()]

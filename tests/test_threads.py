@@ -5,6 +5,8 @@ import ctypes.util
 import os
 import platform
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -41,7 +43,6 @@ def test_warnings_come_from_every_range(backend, name, count, bad, message):
             with pytest.raises(FloatingPointError, match=message):
                 function(x)
         function(np.ones(count, np.float32))  # No worker keeps the flag.
-    assert workers() >= 3
 
 
 @pytest.mark.host
@@ -94,6 +95,26 @@ def test_a_forked_child_starts_a_pool_of_its_own():
                 os._exit(0 if np.array_equal(po.sin(x), expected) and workers() == 2 else 1)
             assert os.waitpid(child, 0)[1] == 0
         busy.result()
+
+
+@pytest.mark.host
+def test_workers_start_on_first_use_and_stop_for_a_fork():
+    code = """
+import os, time, numpy as np, pyops as po
+count = lambda: len(os.listdir("/proc/self/task"))
+before = count()
+po.set_num_threads(4)
+for _ in range(2):
+    po.exp(np.ones(70_000))
+    assert count() == before + 3
+    if not os.fork():
+        os._exit(0)
+    os.wait()
+    while count() != before:  # A joined thread leaves /proc a moment later.
+        time.sleep(0.01)
+"""
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    subprocess.run([sys.executable, "-c", code], env=env, check=True, timeout=120)
 
 
 def test_threadpoolctl_sees_and_limits_the_pool():

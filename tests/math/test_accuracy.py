@@ -17,6 +17,10 @@ ROOT = Path(__file__).parents[2]
 MEASURED = [name for name in REAL if name not in ("sincos", "nextafter")]
 
 
+def from_hex(operands, dtype):
+    return [np.array([float.fromhex(x)], dtype) for x in operands.split()]
+
+
 def assert_within_bound(name, operands):
     usable = np.all([np.isfinite(x) & ~((x == 0) & np.signbit(x)) for x in operands], axis=0)
     if name == "copysign":
@@ -49,6 +53,22 @@ def test_bound_on_both_sides_of_every_landmark(backend, name):
         assert_within_bound(name, [np.concatenate([x, -x])])
 
 
+def test_bound_where_sleef_passes_it(backend):
+    for name, dtype, where in [
+        ("atan2", "float32", "0x1.32a616p+0 0x1.3271fp+0"),
+        ("atan2", "float32", "0x1.c2685ap+0 0x1.b5a922p+0"),
+        ("atan2", "float32", "0x1.54fef2p-20 0x1.8e66cp+107"),
+        ("atan2", "float64", "0x1.0a2b23f3bab75p-1 0x1.0a2b215e71ed6p+1023"),
+        ("atan2", "float64", "0x1.95f1784f500c9p+0 0x1.9535986ff603cp+0"),
+        ("atanh", "float32", "0x1.feb73ap-25"),
+        ("erf", "float32", "0x1.a97d54p-125"),
+        ("hypot", "float32", "-0x1.dd6c84p-127 0x1.f01fb8p-128"),
+        ("pow", "float64", "0x1.7d6fcbf4694e5p-1 -0x1.2d6386c7e8a58p+11"),
+        ("tanh", "float32", "-0x1.1a0672p-24"),
+    ]:
+        assert_within_bound(name, from_hex(where, dtype))
+
+
 def published_worst_cases():
     rows = [line.split("|")[1:-1] for line in (ROOT / "docs/accuracy.md").read_text().splitlines()]
     rows = [[cell.strip() for cell in row] for row in rows]
@@ -61,7 +81,7 @@ def test_bound_at_each_worst_known_input(backend):
     cases = published_worst_cases()
     assert len(cases) > 60
     for name, dtype, where in cases:
-        assert_within_bound(name, [np.array([float.fromhex(x)], dtype) for x in where.split()])
+        assert_within_bound(name, from_hex(where, dtype))
 
 
 @pytest.fixture(scope="module")

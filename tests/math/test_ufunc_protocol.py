@@ -31,7 +31,7 @@ def test_out_may_overlap_the_operands(backend, dtype, shift):
         (np.s_[n - 1 :: -1], ahead),
         (np.s_[: 2 * n : 2], ahead),
     ]
-    pairs += [(np.s_[1 : 2 * n : 2], np.s_[: 2 * n : 2])]
+    pairs += [(np.s_[1 : 2 * n : 2], np.s_[: 2 * n : 2]), (np.s_[: 2 * n : 2], behind)]
     for source, target in pairs:
         for function in (po.exp, po.negative, lambda x, out: po.pow(x, out, out=out)):
             x = sample(2 * n, dtype)

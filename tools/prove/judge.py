@@ -1,6 +1,7 @@
 """Builds and calls the native code that measures errors against the C library."""
 
 import ctypes
+import platform
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from pyops._inputs import Floats
 
 HERE = Path(__file__).parent
+NATIVE = "-mcpu=native" if platform.machine() == "ppc64le" else "-march=native"
 
 
 class Worst(NamedTuple):
@@ -21,7 +23,7 @@ class Worst(NamedTuple):
 def build(folder: Path) -> Path:
     compile_to = ["c++", "-std=c++17", "-O3", "-fPIC", "-Wall", "-Wextra", "-Werror", "-o"]
     fast, library = folder / "float_reference.o", folder / "judge.so"
-    flags = ["-c", "-DFLOAT_REFERENCE", "-ffast-math", "-march=native"]
+    flags = ["-c", "-DFLOAT_REFERENCE", "-ffast-math", NATIVE]
     subprocess.run([*compile_to, fast, *flags, HERE / "reference.cpp"], check=True)
     sources = [fast, HERE / "reference.cpp", HERE / "errors.cpp"]
     subprocess.run([*compile_to, library, "-shared", *sources, "-lm"], check=True)

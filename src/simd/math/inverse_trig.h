@@ -71,11 +71,25 @@ struct Octant {
 template <class V>
 constexpr Lane<V> kAtanHuge = by_type<V>(0x1p100, 0x1p960);
 
+// Where SLEEF passes 1 ULP, if it has no FMA.
+template <class V>
+PYOPS_INLINE Mask<V> is_near_diagonal(V y, V x) {
+  return abs(abs(y) - abs(x)) < abs(x) * 0.125f;
+}
+
 struct Atan : SLEEF(atan, u10) {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     const Octant<V> o(abs(x), 1);
     return {turned(o.eighths, o.sign, o.rest) | sign_of(x), abs(x) < kAtanHuge<V>};
+  }
+
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    if constexpr (kFastFma) return SleefFunction::general(x);
+    return either(
+        is_near_diagonal(x, V(1)), [&] { return fast(x).value; },
+        [&] { return SleefFunction::general(x); });
   }
 };
 
@@ -91,11 +105,19 @@ struct Atan2 : SLEEF(atan2, u10) {
             (a + b < kAtanHuge<V>)&((a > kTiny) | ((a == 0) & (b > kTiny)))};
   }
 
-  // SLEEF passes 1 ULP as the angle nears the subnormals. There it is just the quotient.
   template <class V>
   static PYOPS_INLINE V general(V y, V x) {
+    const auto sleef = [&] {
+      // It also passes 1 ULP as the angle nears the subnormals. There that is just the quotient.
+      return either(
+          abs(y) * 0x1p30f < x, [&] { return y / x; },
+          [&] { return SleefFunction::general(y, x); });
+    };
+    if constexpr (kFastFma) return sleef();
+    constexpr Lane<V> kPower = by_type<V>(0x1p64, 0x1p512);
+    const V factor = select(abs(x) > 1, V(1 / kPower), kPower);
     return either(
-        abs(y) * 0x1p30f < x, [&] { return y / x; }, [&] { return SleefFunction::general(y, x); });
+        is_near_diagonal(y, x), [&] { return fast(y * factor, x * factor).value; }, sleef);
   }
 };
 

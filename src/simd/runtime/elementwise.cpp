@@ -52,6 +52,10 @@ Order order_between(const Operand& out, const Operand& other, int64_t count) {
   if (out.high(count) <= other.low(count) || other.high(count) <= out.low(count)) {
     return Order::kAny;
   }
+  // An input that starts ahead and pulls away, as in f(x[::2], out=x[:n]).
+  if (0 < out.stride && out.stride < other.stride && out.start <= other.start) {
+    return Order::kForwardBlocks;
+  }
   if (out.stride != other.stride || out.stride == 0) return Order::kOneByOne;
   const ptrdiff_t period = std::abs(out.stride), lead = other.start - out.start;
   const ptrdiff_t phase = (lead % period + period) % period;

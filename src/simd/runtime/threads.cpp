@@ -41,7 +41,7 @@ class Pool {
   // False, with nothing done, if another job has the pool.
   bool try_run(Job& job, int helpers) {
     std::unique_lock lock(mutex_);
-    if (job_) return false;
+    if (job_ || retiring_) return false;
     while (workers_ < helpers && start_worker()) ++workers_;
     job_ = &job;
     vacancies_ = helpers = std::min(helpers, workers_);
@@ -57,27 +57,41 @@ class Pool {
     return true;
   }
 
+  // Stops the workers, unless a job has them. The next job starts new ones.
+  void retire() {
+    std::unique_lock lock(mutex_);
+    if (job_ || retiring_) return;
+    retiring_ = true;
+    lock.unlock();
+    posted_.notify_all();
+    for (int i = 0; i < workers_; ++i) pthread_join(threads_[i], nullptr);
+    lock.lock();
+    workers_ = 0;
+    retiring_ = false;
+  }
+
  private:
   bool start_worker() {
     // Signals stay with Python's threads.
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    const auto entry = [](void* pool) -> void* { static_cast<Pool*>(pool)->serve(); };
+    pthread_t& thread = threads_[workers_];
+    const auto entry = [](void* pool) -> void* {
+      static_cast<Pool*>(pool)->serve();
+      return nullptr;
+    };
     const bool started = pthread_create(&thread, nullptr, entry, this) == 0;
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    if (started) {
-      pthread_setname_np(thread, "pyops");
-      pthread_detach(thread);
-    }
+    if (started) pthread_setname_np(thread, "pyops");
     return started;
   }
 
-  [[noreturn]] void serve() {
+  void serve() {
     std::unique_lock lock(mutex_);
     for (;;) {
-      posted_.wait(lock, [&] { return vacancies_ > 0; });
+      posted_.wait(lock, [&] { return vacancies_ > 0 || retiring_; });
+      if (retiring_) return;
       --vacancies_;
       ++working_;
       Job& job = *job_;
@@ -97,6 +111,8 @@ class Pool {
   std::condition_variable posted_, finished_;
   Job* job_ = nullptr;
   int workers_ = 0, vacancies_ = 0, working_ = 0;
+  bool retiring_ = false;
+  pthread_t threads_[PYOPS_MAX_THREADS];
 };
 
 // The pool is never destroyed, since its workers wait on it until the process ends. A forked child
@@ -108,7 +124,8 @@ void make_pool() { pool = new (pool_storage) Pool; }
 
 __attribute__((constructor)) void initialise() {
   make_pool();
-  pthread_atfork(nullptr, nullptr, make_pool);
+  // Python warns when a process with threads forks.
+  pthread_atfork([] { pool->retire(); }, nullptr, make_pool);
 }
 
 }  // namespace
