@@ -9,6 +9,7 @@ INSTALLED := $(VENV)/.installed
 NATIVE := $(shell find src cmake pyops tests/vec -type f ! -name '*.pyc' ! -name '*.so') CMakeLists.txt
 FORMATTED := $(shell find benchmarks src tests tools -regex '.*\.\(h\|c\|cpp\|cu\|cuh\)')
 BUILD_SETTINGS ?=
+BENCHMARKS ?= overheads awkward_data element_types reductions pooling gather fusion
 PIP := $(PYTHON) -m pip install --quiet --disable-pip-version-check
 
 .PHONY: demo test lint format matrix sanitize bench prove dist clean
@@ -40,6 +41,7 @@ sanitize: $(INSTALLED) $(VENV)/.has-test
 
 bench: $(INSTALLED) $(VENV)/.has-test $(VENV)/.has-bench
 	$(PYTHON) -m pyops bench
+	for name in $(BENCHMARKS); do $(PYTHON) -m benchmarks.$$name || exit; done
 
 prove: $(INSTALLED) $(VENV)/.has-prove
 	$(PYTHON) -m tools.prove $(FUNCTIONS)

@@ -2,10 +2,15 @@
 
 set(PYOPS_BACKENDS "" CACHE STRING "Build only these back ends beside scalar (empty: all)")
 
+string(TOLOWER "${PYOPS_BACKENDS}" wanted)
+string(REGEX MATCHALL "[^;, ]+" wanted "${wanted}")
+
 set(pyops_backends scalar)
+set(known scalar)
 macro(pyops_backend name processor)
+  list(APPEND known ${name})
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(${processor})$" AND CMAKE_SIZEOF_VOID_P EQUAL 8
-     AND (NOT PYOPS_BACKENDS OR "${name}" IN_LIST PYOPS_BACKENDS))
+     AND (NOT wanted OR "${name}" IN_LIST wanted))
     list(APPEND pyops_backends ${name})
     set(pyops_flags_${name} ${ARGN})
   endif()
@@ -15,6 +20,11 @@ pyops_backend(avx2 "x86_64|AMD64" -mavx2 -mfma -mf16c -mtune=haswell)
 pyops_backend(avx512 "x86_64|AMD64" -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
 pyops_backend(vsx "ppc64le|powerpc64le" -mcpu=power8 -mtune=power9)
 pyops_backend(neon "aarch64|arm64")
+
+list(REMOVE_ITEM wanted ${known})
+if(wanted)
+  message(FATAL_ERROR "PYOPS_BACKENDS names ${wanted}; the back ends are ${known}")
+endif()
 
 # GCC would join scalar FMAs into vmaddfp: see Note [AltiVec flushes subnormals] in vsx.h.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(ppc|powerpc)" AND CMAKE_CXX_COMPILER_ID STREQUAL GNU
