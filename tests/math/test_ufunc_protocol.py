@@ -142,7 +142,7 @@ def test_what_is_not_a_number_is_refused(bad):
 
 def test_clip_takes_either_bound_or_none(backend):
     x = np.array([-2.0, 0.5, 7.0])
-    assert po.clip(x, 0, 1).tolist() == [0, 0.5, 1]
+    assert po.clip(x, 0, 1).tolist() == po.clip(x, a_min=0, a_max=1).tolist() == [0, 0.5, 1]
     assert po.clip(x, None, 1).tolist() == po.clip(x, max=1).tolist() == [-2, 0.5, 1]
     assert po.clip(x, 0, None).tolist() == [0, 0.5, 7]
     assert po.clip(x) is not x
