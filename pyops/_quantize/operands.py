@@ -24,6 +24,8 @@ def limits(name: str) -> tuple[int, int]:
 
 def chosen_type(dtype: Any, choices: Collection[str]) -> str:
     """The name of a `dtype` argument: a name, or NumPy's or PyTorch's object for the type."""
+    if type(dtype) is str and dtype in choices:
+        return dtype
     if isinstance(dtype, np.dtype) or (isinstance(dtype, type) and issubclass(dtype, np.generic)):
         dtype = np.dtype(dtype).name
     elif type(dtype).__module__ == "torch":

@@ -168,7 +168,8 @@ def _scale(
         if axis is not None:
             outer, length, inner = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
             layout = (math.prod(outer), length, math.prod(inner), min(block, length))
-        x, scales, zero_points = map(np.ascontiguousarray, (x, scales, zero_points))
+            scales, zero_points = np.ascontiguousarray(scales), np.ascontiguousarray(zero_points)
+        x = x if order is None else np.ascontiguousarray(x)
         x_code, out_code = _CODES[_arrays.type_name(x.dtype)], _CODES[_arrays.type_name(dtype)]
         _kernel.scale(kind, layout, x_code, x, scales, zero_points, out_code, out)
     return out if order is None else out.transpose(np.argsort(order))
