@@ -176,7 +176,7 @@ def speed() -> None:
         cells = [f"{times[peer] * 1e3:.1f}" for peer in peers]
         rows.append([name, *cells, f"{ratios[-1]:.2f}", f"{times['JAX'] / times['pyops']:.2f}"])
     print(f"Milliseconds for {ELEMENTS:,} float64 elements, one thread, {po.cpu_capability()}:\n")
-    table(["expression", *peers, "x the best of the first three", "x JAX"], rows)
+    table(["expression", *peers, "x the best of NumPy, numexpr, Numba", "x JAX"], rows)
     mean = statistics.geometric_mean(ratios)
     print(f"Geometric mean {mean:.2f}x (the bar is 2x); least {min(ratios):.2f}x (1.3x).\n")
 
@@ -187,21 +187,23 @@ def peak_kilobytes() -> int:
 
 
 def memory_of(name: str) -> None:
-    """In a new process, the growth of peak memory over a call whose result is in memory already."""
-    fused, args = CASES[name].fused(), CASES[name].arguments(ELEMENTS)
-    out = np.ones(ELEMENTS)
-    fused(*CASES[name].arguments(1))
-    with open("/proc/self/clear_refs", "w") as peak:
-        peak.write("5")
-    before = peak_kilobytes()
-    fused(*args, out=out)
-    print(peak_kilobytes() - before)
+    """In a new process, how much a call raises the peak when its result is in memory already."""
+    case, out = CASES[name], np.ones(ELEMENTS)
+    fused, args = case.fused(), case.arguments(ELEMENTS)
+    fused(*case.arguments(1))
+    for call in (lambda: fused(*args, out=out), lambda: np.copyto(out, case.formula(po, *args))):
+        with open("/proc/self/clear_refs", "w") as peak:
+            peak.write("5")
+        before = peak_kilobytes()
+        call()
+        print(peak_kilobytes() - before)
 
 
 def memory() -> None:
     command = [sys.executable, __file__, "--memory-of"]
-    rows = [[name, subprocess.check_output([*command, name], text=True).strip()] for name in CASES]
-    table(["expression", "kB of peak memory beyond the result (the bar is 2,000)"], rows)
+    rows = [[name, *subprocess.check_output([*command, name], text=True).split()] for name in CASES]
+    print("Growth of the peak of resident memory beyond the result, in kB:\n")
+    table(["expression", "fused (the bar is under 2,000)", "one call at a time"], rows)
 
 
 def calls() -> None:

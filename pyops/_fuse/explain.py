@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyops._fuse.program import Inputs, Program, shape_of
-from pyops._fuse.schedule import Call, Pass, Role, Schedule, Slot
+from pyops._fuse.schedule import CELL_BYTES, Call, Pass, Role, Schedule, Slot
 
 
 def describe(program: Program, inputs: Inputs, first_pass: int) -> Iterator[list[str]]:
@@ -60,7 +60,8 @@ def _name(slot: Slot, program: Program, schedule: Schedule, inputs: Inputs) -> s
         return str(np.frombuffer(value.constant, value.dtype)[0])
     if value.place is not None and value.place < len(inputs):
         return program.names[value.place]
-    return f"scalar{slot.cell}"
+    assert slot.cell is not None
+    return f"scalar{slot.cell // CELL_BYTES}"
 
 
 def _row(call: Call, names: dict[Slot, str]) -> tuple[str, str]:

@@ -15,7 +15,7 @@ import numpy as np
 import pyops
 from pyops._fuse.steps import KERNELS, Blame, Builder, DType, Labels, Step, Value, move_types
 
-_CELL_BYTES = 16  # holds one element of any type
+CELL_BYTES = 16  # holds one element of any type
 _MAX_OPERANDS = 4
 _REDUCTION_CODES = {"min": 0, "max": 1, "sum": 5, "mean": 6}  # of pyops_reduce_kind
 
@@ -131,8 +131,8 @@ class Schedule:
         return self._inputs + len(self.objects) - 1
 
     def _new_cell(self, content: bytes = b"") -> int:
-        self.cells += content.ljust(_CELL_BYTES, b"\0")
-        return len(self.cells) - _CELL_BYTES
+        self.cells += content.ljust(CELL_BYTES, b"\0")
+        return len(self.cells) - CELL_BYTES
 
     def _want_result(self, value: Value) -> int:
         place = self._new_place()
