@@ -16,12 +16,12 @@ __all__ = ["accelerate"]
 
 # The types of the loops that are faster than NumPy's. benchmarks/fusion.py times each of them.
 FASTER = {
-    **dict.fromkeys(["sin", "cos", "tan", "asin", "acos", "atan"], "efd"),
-    **dict.fromkeys(["sinh", "cosh", "tanh", "exp", "log", "log2", "log10", "log1p"], "efd"),
+    **dict.fromkeys(["sin", "cos", "tan", "asin", "acos", "atan"], "efdFD"),
+    **dict.fromkeys(["sinh", "cosh", "tanh", "exp", "log", "log2", "log10", "log1p"], "efdFD"),
     **dict.fromkeys(["atanh", "exp2", "expm1", "cbrt", "atan2", "hypot"], "efd"),
     **dict.fromkeys(["asinh", "acosh"], "ef"),
     "pow": "efd",
-    "sqrt": "e",
+    "sqrt": "eFD",
 }
 # With AVX-512 NumPy has vector loops of lower accuracy for these, where ours have the least lead.
 if "avx512" in cpu_capabilities():
