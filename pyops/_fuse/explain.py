@@ -14,7 +14,8 @@ def describe(program: Program, inputs: Inputs, first_pass: int) -> Iterator[list
     for number, one in enumerate(schedule.passes, first_pass):
         shape = shape_of(one.shape, inputs)
         buffers = [slot for slot in one.slots if slot.role == Role.BUFFER]
-        names = {slot: _name(slot, program, schedule, inputs) for slot in one.slots}
+        bound = [slot for slot in one.slots if slot.role != Role.BUFFER]
+        names = {slot: _name(slot, program, schedule, inputs) for slot in bound}
         names |= {slot: f"t{i}" for i, slot in enumerate(buffers)}
         lines = [f"pass {number}, over {shape or 'scalars'}: {_access(one, program, inputs)}"]
         rows = [_row(call, names) for call in one.calls]
