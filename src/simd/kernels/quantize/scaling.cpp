@@ -2,6 +2,7 @@
 #include "kernels/quantize/quantize.h"
 #include "kernels/reduce/rows.h"
 #include "math/bits.h"
+#include "vec/saturate.h"
 
 namespace pyops::PYOPS_BACKEND {
 namespace {
@@ -53,9 +54,13 @@ struct Quantize {
 
   Exact lowest, highest;
   bool multiply;
+  int32_t shift;
 
   explicit Quantize(const Batch& batch)
-      : lowest(batch.lowest), highest(batch.highest), multiply(batch.multiply) {}
+      : lowest(batch.lowest),
+        highest(batch.highest),
+        multiply(batch.multiply),
+        shift(batch.lowest == 0 ? 128 : 0) {}
 
   PYOPS_INLINE void apply(const char* from, char* to, V scale, Zero zero) const {
     const V x = load_from<V, X>(from);
@@ -76,7 +81,7 @@ struct Quantize {
   // A division is slow, and one scale can do without most. The rounded quotient lies between x
   // times two numbers that are 2^-22 to either side of 1 / scale, since their own rounding and the
   // quotient's add up to 3 * 2^-24. Where both products round to one integer, so does the quotient.
-  // With 8-bit results, that is nearly everywhere. A NaN equals nothing, so it is left to `apply`.
+  // With 8-bit results, that is nearly everywhere. The rest is left to `apply`.
   static constexpr bool kBrackets = kFastFma && sizeof(T) == 4 && sizeof(Q) == 1;
 
   PYOPS_INLINE bool can_bracket(T scale) const {
@@ -86,10 +91,11 @@ struct Quantize {
 
   PYOPS_INLINE bool try_brackets(const char* from, char* to, T below, T above, Zero zero) const {
     const V x = load_from<V, X>(from), rounded = fma(x, below, kRounder<V>);
-    if (!all(rounded == fma(x, above, kRounder<V>))) return false;
-    const V offset = kRounder<V> - to_real<V>(zero);
-    const V level = lesser(greater(rounded, lowest + offset), highest + offset);
-    store_integers<Q>(to, signed_bits_of(level) + zero);
+    // Products too large for kRounder differ, and infinite ones leave a NaN.
+    if (!all(rounded - fma(x, above, kRounder<V>) == 0)) return false;
+    // A uint8 is an int8 that is 128 less, with its top bit flipped.
+    const Zero offset = zero - shift - signed_bits_of(V(kRounder<V>));
+    (saturate_to_bytes(signed_bits_of(rounded) + offset) ^ int8_t(shift)).store(to);
     return true;
   }
 };
