@@ -40,7 +40,7 @@ def plain_sleef(folder: Path) -> ctypes.CDLL:
     command += [f"-DPYOPS_BACKEND={backend}", f"-DPYOPS_BACKEND_{backend.upper()}"]
     command += [f'-DPYOPS_BACKEND_HEADER="vec/{backend}.h"', f"{ROOT}/benchmarks/plain_sleef.cpp"]
     subprocess.run([*command, Path(_runtime.__file__).parent / "lib/libsleef_pyops.so"], check=True)
-    return ctypes.CDLL(library)
+    return ctypes.CDLL(str(library))
 
 
 def over_numpy(name: str, operands: list[_inputs.Floats]) -> float:

@@ -19,6 +19,7 @@ import numpy as np
 import pyops as po
 from pyops import _inputs
 from pyops._accelerate import FASTER
+from pyops._bench.table import print_header, print_row
 from pyops._bench.timing import best_times
 
 ELEMENTS = 4_000_000
@@ -150,8 +151,9 @@ def with_jax(case: Case, args: list[Any]) -> Callable[[], Any]:
 
 
 def table(head: list[str], rows: Iterable[list[str]]) -> None:
-    for row in [head, ["---"] * len(head), *rows]:
-        print(f"| {' | '.join(row)} |")
+    print_header(*head)
+    for row in rows:
+        print_row(*row)
     print()
 
 

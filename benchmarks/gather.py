@@ -13,6 +13,7 @@ import numpy as np
 import torch
 
 import pyops as po
+from pyops._bench.table import microseconds, print_header, print_row
 from pyops._bench.timing import best_times
 
 MEAN_BAR, MINIMUM_BAR = 1.3, 0.95
@@ -97,19 +98,6 @@ def other_forms() -> Iterator[tuple[str, Contenders, int, tuple[int, ...]]]:
     yield "`gather_elements`, 1,000 x 1,000", elements(table(1000, 1000)), 1000, (1000, 1000)
     yield "`gather_nd`, 500,000 pairs in 300 x 300", pairs(table(300, 300)), 300, (500_000, 2)
     yield "8 elements: the cost of a call", along(table(100)), 100, (8,)
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_header(*cells: str) -> None:
-    print_row(*cells)
-    print_row(*["---"] * len(cells))
-
-
-def microseconds(seconds: float) -> str:
-    return f"{seconds * 1e6:,.1f}"
 
 
 def main() -> None:

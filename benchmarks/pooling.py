@@ -20,7 +20,7 @@ from onnx import TensorProto, helper
 from scipy import ndimage
 
 import pyops as po
-from benchmarks.gather import microseconds, print_header, print_row
+from pyops._bench.table import microseconds, print_header, print_row
 from pyops._bench.timing import best_times
 
 MEAN_BAR, MINIMUM_BAR, LARGE_WINDOW_BAR = 1.5, 1.0, 4.0

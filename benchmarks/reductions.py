@@ -14,7 +14,7 @@ import scipy.special
 import torch
 
 import pyops as po
-from benchmarks.gather import microseconds, print_header, print_row
+from pyops._bench.table import microseconds, print_header, print_row
 from pyops._bench.timing import best_times
 
 Contenders = dict[str, Callable[[], Any]]

@@ -5,14 +5,20 @@ python examples/black_scholes.py [OPTIONS]
 
 import sys
 import timeit
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.special import erf
 
 import pyops as po
 
+Array: TypeAlias = Any
 
-def black_scholes(spot, strike, years, rate, volatility):
+
+def black_scholes(
+    spot: Array, strike: Array, years: Array, rate: float, volatility: float
+) -> Array:
     """The prices of a call and of a put."""
     spread = volatility * np.sqrt(years)
     d1 = (np.log(spot / strike) + (rate + volatility**2 / 2) * years) / spread
@@ -21,7 +27,7 @@ def black_scholes(spot, strike, years, rate, volatility):
     return call, call - spot + discounted
 
 
-def normal_cdf(x):
+def normal_cdf(x: Array) -> Array:
     return 0.5 + 0.5 * erf(x * 0.5**0.5)
 
 
@@ -29,12 +35,15 @@ fused = po.fuse(black_scholes, dims={"spot": ("n",), "strike": ("n",), "years": 
 
 count = int(sys.argv[1]) if len(sys.argv) > 1 else 2_000_000
 rng = np.random.default_rng(0)
-book = rng.uniform(50, 150, count), rng.uniform(50, 150, count), rng.uniform(0.25, 5, count)
-book = [x.astype(np.float32) for x in book]
-exact = np.array(black_scholes(*[x.astype(np.float64) for x in book], 0.03, 0.3))
+ranges = {"spot": (50, 150), "strike": (50, 150), "years": (0.25, 5)}
+book = {name: rng.uniform(*ends, count).astype(np.float32) for name, ends in ranges.items()}
+wide = {name: x.astype(np.float64) for name, x in book.items()}
+exact = np.array(black_scholes(**wide, rate=0.03, volatility=0.3))
 
 print(f"{count:,} options in float32; the error is the largest from float64's prices")
-for name, price in [("NumPy", black_scholes), ("pyops", fused)]:
-    seconds = min(timeit.repeat(lambda price=price: price(*book, 0.03, 0.3), number=1, repeat=3))
-    error = np.max(abs(np.array(price(*book, 0.03, 0.3)) - exact))
+contenders: dict[str, Any] = {"NumPy": black_scholes, "pyops": fused}
+for name, function in contenders.items():
+    price = partial(function, *book.values(), 0.03, 0.3)
+    seconds = min(timeit.repeat(price, number=1, repeat=3))
+    error = np.max(abs(np.array(price()) - exact))
     print(f"{name}: {seconds * 1e3:8.2f} ms, error {error:.1e}")

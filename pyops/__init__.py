@@ -31,7 +31,8 @@ _LAZY_MODULES = {
     "global_max_pool global_avg_pool",
     "_reduce": "max min minmax argmax argmin sum mean nanmax nanmin nanargmax nanargmin nansum "
     "nanmean logsumexp softmax log_softmax",
-    "_quantize": "quantize dequantize requantize widening_subtract relu relu6 pack_int4 unpack_int4",
+    "_quantize": "quantize dequantize requantize widening_subtract relu relu6 pack_int4 "
+    "unpack_int4",
     "_fuse": "fuse",
     "_accelerate": "accelerate",
 }

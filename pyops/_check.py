@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyops import _check_inputs as inputs
-from pyops import _decimal_math, _runtime
+from pyops import _check_inputs as inputs, _decimal_math, _runtime
 from pyops._config import show_config
 from pyops._settings import cpu_capabilities, cpu_capability, set_cpu_capability
 from pyops._ufuncs import OPERATIONS, UFUNCS

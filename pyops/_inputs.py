@@ -34,15 +34,19 @@ def random_bits(dtype: DTypeLike, count: int, rng: np.random.Generator) -> Float
     return np.frombuffer(rng.bytes(count * np.dtype(dtype).itemsize), dtype)
 
 
+def _limits(dtype: Any) -> Any:
+    return np.finfo(dtype)
+
+
 def _range_edges(dtype: DTypeLike) -> list[float]:
     """The logarithms of the results at which overflow, subnormals and zero begin."""
-    info = np.finfo(np.dtype(dtype))
+    info = _limits(dtype)
     return [math.log(float(x)) for x in (info.max, info.tiny, info.smallest_subnormal)]
 
 
 def landmarks(dtype: DTypeLike) -> NDArray[np.float64]:
     """Where some function's result leaves a range, or its kernel changes method. All positive."""
-    info = np.finfo(np.dtype(dtype))
+    info = _limits(dtype)
     largest = float(info.max)
     edges = [abs(edge) for edge in _range_edges(dtype)]
     points = [edge / unit for edge in edges for unit in (1, math.log(2), math.log(10))]
@@ -55,7 +59,7 @@ def landmarks(dtype: DTypeLike) -> NDArray[np.float64]:
     return np.array(points)
 
 
-def _hard_values(dtype: DTypeLike, count: int, rng: np.random.Generator) -> NDArray[np.float64]:
+def _hard_values(dtype: DTypeLike, count: int, rng: np.random.Generator) -> Any:
     """Near landmarks and the boundaries of argument reductions, and over all usual magnitudes."""
     multiples = np.rint(2 ** rng.uniform(-1, rng.choice([3, 11, 21], count)))
     centres = np.choose(
@@ -69,7 +73,7 @@ def _hard_values(dtype: DTypeLike, count: int, rng: np.random.Generator) -> NDAr
             2 ** rng.uniform(-30, 11, count),
         ],
     )
-    digits = np.finfo(np.dtype(dtype)).nmant
+    digits = _limits(dtype).nmant
     reach = np.where(rng.random(count) < 0.5, 0.1, 2 ** rng.uniform(-digits - 2, -3, count))
     return centres * (1 + reach * rng.uniform(-1, 1, count)) * rng.choice([-1.0, 1.0], count)
 

@@ -8,3 +8,7 @@ def print_row(*cells: object) -> None:
 def print_header(*cells: str) -> None:
     print_row(*cells)
     print_row(*["--------:"] * len(cells))
+
+
+def microseconds(seconds: float) -> str:
+    return f"{seconds * 1e6:,.1f}"

@@ -4,8 +4,17 @@ import functools
 
 import numpy as np
 import pytest
-from pool_cases import FLOATS, KNOWN, TYPES, Case, check, check_known, random_case, random_data
-from pool_cases import run_pyops as run
+from pool_cases import (
+    FLOATS,
+    KNOWN,
+    TYPES,
+    Case,
+    check,
+    check_known,
+    random_case,
+    random_data,
+    run_pyops as run,
+)
 from pool_reference import reference, reference_by_axes
 from sampling import scaled
 

@@ -84,7 +84,7 @@ def main() -> int:
 
     folder = FOLDER / build_key(arguments.samples)
     folder.mkdir(parents=True, exist_ok=True)
-    library = ctypes.CDLL(judge.build(folder))
+    library = ctypes.CDLL(str(judge.build(folder)))
     po.set_num_threads(1)
     np.seterr(all="ignore")
     print(f"Back end {po.cpu_capability()}, SLEEF {_runtime.SLEEF_VERSION}\n")

@@ -1,8 +1,8 @@
 // deinterleave in two steps, for code that wants one half only, or that combines the two halves.
 //
-// settle(unzip(x).lo) is deinterleave(x).lo, and likewise for `hi`. Before `settle` both halves have
-// their lanes in one order, which is the back end's own. On 256-bit registers a shuffle is much
-// cheaper if it stays within 16 bytes, so there only `settle` crosses over.
+// settle(unzip(x).lo) is deinterleave(x).lo, and likewise for `hi`. Before `settle` both halves
+// have their lanes in one order, which is the back end's own. On 256-bit registers a shuffle is
+// much cheaper if it stays within 16 bytes, so there only `settle` crosses over.
 #pragma once
 
 #include "vec/vec.h"

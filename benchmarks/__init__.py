@@ -1,0 +1,1 @@
+"""Benchmarks beside other libraries. Each runs as `python -m benchmarks.NAME`."""
