@@ -4,11 +4,13 @@ PyTorch is looked up in `sys.modules` and never imported: whoever holds a tensor
 """
 
 import functools
+import itertools
 import math
+import operator
 import os
 import sys
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,6 +68,11 @@ def on_gpu(x: Any) -> bool:
 def plain_tensor(x: Any, name: str) -> Any:
     """A PyTorch tensor, on any device, whose memory holds its values as they read."""
     torch = sys.modules["torch"]
+    if torch.jit.is_tracing():
+        raise TypeError(
+            f"{name} is under torch.jit.trace, which would record the result as a constant: "
+            "call pyops outside the trace"
+        )
     if x.requires_grad:
         if torch.is_grad_enabled():
             raise TypeError(
@@ -81,7 +88,24 @@ def plain_tensor(x: Any, name: str) -> Any:
         raise TypeError(f"{name} has the layout {x.layout}: pass {name}.to_dense()")
     if x.is_quantized:
         raise TypeError(f"{name} is quantized: pass {name}.int_repr() or {name}.dequantize()")
+    if (x.is_cpu or x.is_cuda) and x.numel():
+        _check_storage(x, name)
     return x.resolve_conj().resolve_neg() if x.is_conj() or x.is_neg() else x
+
+
+def _check_storage(x: Any, name: str) -> None:
+    """A tensor keeps its shape when its storage is freed or shrunk, as sharded training does."""
+    try:
+        storage = x.untyped_storage()
+        held = storage.nbytes() if storage.device.type != "meta" and storage.data_ptr() else 0
+    except RuntimeError:
+        held = 0
+    if not held:
+        raise TypeError(f"{name} is a traced or wrapped tensor, with no memory of its own to read")
+    strides = x.stride()
+    last = x.storage_offset() + sum(map(operator.mul, x.shape, strides)) - sum(strides)
+    if (last + 1) * x.element_size() > held:
+        raise TypeError(f"{name} reaches past the end of its storage, which has {held} bytes")
 
 
 def view(x: Any, name: str) -> Array:
@@ -104,9 +128,11 @@ def _convert(x: Any, name: str) -> Array:
         raise ValueError(
             f"{name} is on a GPU, but this call runs on the CPU: put its arrays on one device"
         )
-    _refuse_masked(x, name)
+    refuse_masked(x, name)
     if _is_foreign(x):
         return _view_dlpack(x, name)
+    if isinstance(x, range) and x:
+        return _from_range(x, name)
     try:
         array = np.asarray(x)
     except ValueError as error:
@@ -114,17 +140,40 @@ def _convert(x: Any, name: str) -> Array:
     except RuntimeError as error:  # a list of tensors that need gradients, say
         raise TypeError(f"{name} cannot be read as an array: {error}") from None
     if array.ndim > 1 and isinstance(x, list | tuple):
-        for row in x:  # NumPy silently drops the masks of arrays in a list
-            _refuse_masked(row, name)
+        refuse_masked(x, name, array.ndim - 1)  # NumPy itself objects to a masked scalar
     return array
 
 
-def _refuse_masked(x: object, name: str) -> None:
+def _from_range(x: range, name: str) -> Array:
+    """NumPy would first list the range as Python ints, at five times the size."""
+    count = (x[-1] - x.start) // x.step + 1
+    _check_room((count,), 8, name)
+    if max(abs(x.start), abs(x[-1]), abs(x.step)) >= 2**62:
+        return np.asarray(x)
+    array = np.arange(count, dtype=np.int64)
+    array *= x.step
+    array += x.start
+    return array
+
+
+def refuse_masked(x: object, name: str, depth: int = 0) -> None:
+    """Looks `depth` levels into lists too, since NumPy silently drops the masks of their items."""
     masked = sys.modules.get("numpy.ma")
-    if masked is not None and isinstance(x, masked.MaskedArray):
-        raise TypeError(
-            f"{name} is a masked array, and its mask would be lost: pass {name}.filled(value)"
-        )
+    if masked is None:
+        return
+    if isinstance(x, masked.MaskedArray):
+        _masked(name)
+    level = [x]
+    for _ in range(depth):
+        level = list(itertools.chain.from_iterable(i for i in level if isinstance(i, list | tuple)))
+        if any(issubclass(kind, masked.MaskedArray) for kind in set(map(type, level))):
+            _masked(name)
+
+
+def _masked(name: str) -> NoReturn:
+    raise TypeError(
+        f"{name} is a masked array, and its mask would be lost: pass {name}.filled(value)"
+    )
 
 
 def _is_foreign(x: object) -> bool:
@@ -138,13 +187,6 @@ def _view_tensor(x: Any, name: str) -> Array:
     dtype = _dtype_for_tensor(x.dtype)
     if not x.numel():
         return np.empty(x.shape, dtype)
-    try:
-        storage = x.untyped_storage()
-        has_memory = storage.device.type == "cpu" and storage.data_ptr() != 0
-    except RuntimeError:
-        has_memory = False
-    if not has_memory:
-        raise TypeError(f"{name} is a traced or wrapped tensor, with no memory of its own to read")
     # Tensor.numpy() lacks bfloat16, and would leave the caller's tensor unable to resize for good.
     interface = {
         "version": 3,
@@ -153,7 +195,7 @@ def _view_tensor(x: Any, name: str) -> Array:
         "strides": tuple([stride * dtype.itemsize for stride in x.stride()]),
         "typestr": dtype.str,
     }
-    array = np.asarray(SimpleNamespace(__array_interface__=interface, owner=storage))
+    array = np.asarray(SimpleNamespace(__array_interface__=interface, owner=x.untyped_storage()))
     return array.view(dtype) if dtype.names else array
 
 
@@ -204,28 +246,32 @@ def library_of(x: Any) -> Any:
     return library if hasattr(library, "from_dlpack") else None
 
 
-def check_size(shape: tuple[int, ...], itemsize: int) -> int:
+def check_size(shape: tuple[int, ...], itemsize: int, name: str = "the result") -> int:
     """The bytes in a result of this shape, on any device; refuses one past the limits."""
     if len(shape) > MAX_RANK:
-        raise ValueError(f"the result would have {len(shape)} axes; the limit is {MAX_RANK}")
+        raise ValueError(f"{name} would have {len(shape)} axes; the limit is {MAX_RANK}")
     size = math.prod(shape) * max(itemsize, 1)
     if size > MAX_RESULT_BYTES:
         raise ValueError(
-            f"the result, of shape {shape}, would take {size} bytes; "
+            f"{name}, of shape {shape}, would take {size} bytes; "
             f"the limit is {MAX_RESULT_BYTES} (4 TiB)"
         )
     return size
 
 
-def empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    """A new C-ordered result. One that cannot fit is refused now, not when its pages fill."""
-    size = check_size(shape, dtype.itemsize)
+def empty(shape: tuple[int, ...], dtype: np.dtype[Any], name: str = "the result") -> Array:
+    """A new C-ordered array. One that cannot fit is refused now, not when its pages fill."""
+    _check_room(shape, dtype.itemsize, name)
+    return np.empty(shape, dtype)
+
+
+def _check_room(shape: tuple[int, ...], itemsize: int, name: str) -> None:
+    size = check_size(shape, itemsize, name)
     if size > _MEMORY_BYTES:
         raise MemoryError(
-            f"the result, of shape {shape}, would take {size} bytes, "
+            f"{name}, of shape {shape}, would take {size} bytes, "
             f"and this machine has {_MEMORY_BYTES}"
         )
-    return np.empty(shape, dtype)
 
 
 def out_view(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], **inputs: Array) -> Array:

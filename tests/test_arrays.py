@@ -79,7 +79,10 @@ def test_masked_arrays_are_refused():
     for name, arguments in [
         ("x", {"x": masked, "indices": [0]}),
         ("x", {"x": [masked, masked], "indices": [0]}),
+        ("x", {"x": [([0, 1], masked)], "indices": [0]}),
         ("indices", {"x": X, "indices": masked}),
+        ("indices", {"x": X, "indices": [[masked]]}),
+        ("indices", {"x": X, "indices": [0, np.ma.array(1, mask=True)]}),
         ("indices", {"x": X, "indices": [masked]}),
         ("out", {"x": [5], "indices": [0, 0], "out": masked}),
     ]:
@@ -127,6 +130,15 @@ def test_a_result_larger_than_memory_is_refused(monkeypatch):
         po.gather(X, [3, 0])
 
 
+def test_a_range_is_held_to_the_limits_and_read_exactly():
+    with pytest.raises(ValueError, match=r"indices, of shape .* the limit is"):
+        po.gather(X, range(10**30))
+    with pytest.raises(MemoryError, match=r"x, of shape .* this machine has"):
+        po.gather(range(2**38), [0])
+    for items in range(5, -4, -3), range(1 - 2**62, 2**62, 2**61 + 1), range(2**63, 2**63 + 2):
+        assert po.gather(items, range(len(items))).tolist() == list(items)
+
+
 def test_a_dlpack_producer_gets_its_own_kind_back():
     assert np.shares_memory(_arrays.view(Standard(X), "x"), X)
     result = po.gather(Standard(X), Standard(np.array([3, 0])))
@@ -143,6 +155,11 @@ def test_nothing_is_fetched_from_another_device():
         po.gather(X, Foreign(np.array([0]), device=2))
     with pytest.raises(TypeError, match="x is on DLPack device type 8"):
         po.gather(Foreign(X, device=8), [0])
+
+
+def test_a_fill_value_may_be_another_librarys_scalar():
+    scalar = types.SimpleNamespace(ndim=0, item=lambda: 2.5)  # as JAX's and CuPy's are
+    assert po.gather([1.0], [1], mode="fill", fill_value=scalar).tolist() == [2.5]
 
 
 def test_flags_are_not_guessed_from_truthiness():
@@ -243,6 +260,15 @@ def test_a_fill_value_does_not_saturate_in_pytorchs_small_floats(torch):
 
 
 @pytest.mark.host
+@pytest.mark.filterwarnings("ignore:.*torch.jit.trace")
+def test_a_trace_never_records_a_result_as_a_constant(torch):
+    with pytest.raises(TypeError, match=r"x is under torch\.jit\.trace"):
+        torch.jit.trace(lambda x: po.max_pool(x, 2), torch.ones(4))
+    with pytest.raises(TypeError, match=r"indices is under torch\.jit\.trace"):
+        torch.jit.trace(lambda i: torch.tensor(po.gather(X, i)), torch.tensor([0]))
+
+
+@pytest.mark.host
 def test_inference_tensors(torch):
     with torch.inference_mode():
         out = torch.empty(2, 3, dtype=torch.float64)
@@ -259,6 +285,11 @@ def test_tensors_that_are_not_plain_memory(torch):
     freed.untyped_storage().resize_(0)
     with pytest.raises(TypeError, match="no memory of its own"):
         po.gather(freed, [0])
+    shrunk = torch.zeros(3, 3)[1:, 1:]
+    assert po.gather(shrunk, [1]).tolist() == [[0, 0]]
+    shrunk.untyped_storage().resize_(35)
+    with pytest.raises(TypeError, match="x reaches past the end of its storage"):
+        po.gather(shrunk, [1])
     with pytest.raises(TypeError, match="no memory of its own"):
         torch.vmap(lambda row: po.gather(row, [0]))(torch.zeros(2, 2))
     with pytest.raises(TypeError, match="indices must be integers, not bfloat16"):

@@ -1,5 +1,6 @@
 """`fill_value` as the bytes of one element, for both devices."""
 
+import itertools
 import math
 import numbers
 import struct
@@ -20,10 +21,11 @@ def fill_bytes(value: Any, dtype: np.dtype[Any]) -> bytes:
     if type(value) is int and value == 0:
         return bytes(dtype.itemsize)
     name = _arrays.type_name(dtype)
-    if _arrays.is_tensor(value) or isinstance(value, np.ndarray):
+    if hasattr(value, "ndim") and hasattr(value, "item") and not isinstance(value, np.generic):
         if value.ndim:
             raise ValueError(f"fill_value must be one value, not of shape {tuple(value.shape)}")
-        value = value.item() if _arrays.is_tensor(value) else _arrays.view(value, "fill_value")[()]
+        host = isinstance(value, np.ndarray)
+        value = _arrays.view(value, "fill_value")[()] if host else value.item()
     try:
         return _encode(value, dtype, name)
     except TypeError:
@@ -52,19 +54,37 @@ def _encode(value: Any, dtype: np.dtype[Any], name: str) -> bytes:
         element = np.array(value, dtype)
     if element.ndim:
         raise TypeError
-    if dtype.kind in "biu" or (numeric and "int" in name):
+    if dtype.names:
+        _check_fields(value, dtype)
+        kept = True
+    elif dtype.kind in "biu" or (numeric and "int" in name):
         kept = element.item() == value
     elif numeric:
-        kept = bool(np.isfinite(element)) == (value == value and abs(value) != math.inf)
+        finite = all(-math.inf < part < math.inf for part in (value.real, value.imag))
+        kept = bool(np.isfinite(element)) == finite
     elif dtype.kind in "mM":
         # Compared in the value's own unit too, since a finer one can wrap round.
         exact = np.array(value, dtype.char + "8")
         kept = np.isnat(exact) or (element == exact and element.astype(exact.dtype) == exact)
+    elif dtype.kind in "SU":
+        kept = len(value) <= dtype.itemsize // dtype.alignment
     else:
-        kept = dtype.kind not in "SU" or len(value) <= dtype.itemsize // dtype.alignment
+        kept = memoryview(value).nbytes <= dtype.itemsize
     if not kept:
         raise ValueError
     return element.tobytes()
+
+
+def _check_fields(value: Any, dtype: np.dtype[Any]) -> None:
+    """NumPy would truncate a record's fields, or wrap them round. One value serves them all."""
+    parts: Any = value if isinstance(value, tuple | np.void) else itertools.repeat(value)
+    for name, part in zip(dtype.names or (), parts, strict=False):
+        field, items = dtype[name], [part]
+        rows = (list, np.ndarray) if field.base.names else (list, np.ndarray, tuple)
+        for _ in field.shape:
+            items = [item for row in items for item in (row if isinstance(row, rows) else [row])]
+        for item in items:
+            fill_bytes(item, field.base)
 
 
 def _number(value: Any, dtype: np.dtype[Any]) -> Any:

@@ -55,6 +55,7 @@ def _python_integers(indices: Any) -> Array:
         objects = np.array(indices, object)
     except ValueError as error:
         raise ValueError(f"indices is not a rectangular array: {error}") from None
+    _arrays.refuse_masked(indices, "indices", objects.ndim)
     flat = objects.reshape(-1)
     if set(map(type, flat)) - {int}:
         flat[:] = [_python_integer(item) for item in flat]

@@ -25,6 +25,8 @@ def pool(
 ) -> tuple[Array, Array | None]:
     """The values and, if the operation asks for them, their indices."""
     code, dtype = _types(x.dtype, operation)
+    if dtype is None:  # not from the cache, to which dtypes that differ in metadata are one
+        dtype = native_order(x.dtype)
     target = None if out is None else _arrays.out_view(out, geometry.shape, dtype, x=x)
     shape, dense, back = geometry.shape, is_dense(x), None
     if not dense and geometry.channels == 1 and geometry.leading >= 2:
@@ -50,11 +52,11 @@ def pool(
 
 
 @functools.lru_cache(maxsize=256)
-def _types(dtype: np.dtype[Any], operation: Operation) -> tuple[int, np.dtype[Any]]:
-    """The code of the input's type, and the result's dtype."""
+def _types(dtype: np.dtype[Any], operation: Operation) -> tuple[int, np.dtype[Any] | None]:
+    """The code of the input's type, and the result's dtype unless it is the input's."""
     name = _arrays.type_name(dtype)
     code, result = type_code(name), operation.result_type(name)
-    return code, native_order(dtype) if result == name else np.dtype(result)
+    return code, None if result == name else np.dtype(result)
 
 
 def native_order(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -82,7 +84,7 @@ def _pool_slabs(
     done = 0
     for where in _slabs(x.shape[: geometry.leading], _SLAB_BYTES // (plane * x.itemsize)):
         slab = x[where]
-        dense = _arrays.empty(slab.shape, native_order(x.dtype))
+        dense = _arrays.empty(slab.shape, native_order(x.dtype), "a dense copy of a plane of x")
         _arrays.store(dense, slab)
         part = dataclasses.replace(geometry, batch=dense.size // plane)
         found = None if indices is None else indices[where]

@@ -58,7 +58,7 @@ def max_unpool(values: Any, indices: Any, shape: SupportsIndex | Sequence[Suppor
         np.require(source, dtype, ("C", "A")), np.require(places, np.int64, ("C", "A")), result
     )
     if bad >= 0:
-        raise index_error(int(places.flat[bad]), bad, places.shape, size)
+        raise index_error(places.item(bad), bad, places.shape, size)
     return _arrays.like(values, result)
 
 

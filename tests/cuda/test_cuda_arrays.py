@@ -135,6 +135,10 @@ def test_tensors_keep_their_meaning(cuda):
     version = out._version
     po.max_pool(cuda.put(X), (2, 2), out=out)
     assert out._version > version
+    freed = cuda.zeros(9)[1:]  # its address is not null, for the offset
+    freed.untyped_storage().resize_(0)
+    with pytest.raises(TypeError, match="no memory of its own"):
+        po.max_pool(freed, 2)
 
 
 def keep_busy(cuda):

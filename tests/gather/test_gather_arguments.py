@@ -147,6 +147,11 @@ def test_an_absurd_result_is_refused_before_anything_is_read(count):
         ("datetime64[s]", "2020-01-02"),
         ("timedelta64[s]", 3),
         ("i4,f4", (1, 2.5)),
+        ("i4,f4", -1),
+        ("i4,(2,2)f4,U2", (1, [[1, 2], [3, 4]], "ab")),
+        ("i4,(2,)f4,M8[s]", np.ones((), "i4,(2,)f4,M8[s]")),
+        ("V2", b"ab"),
+        ("complex128", complex(1.5e308, 1.5e308)),
     ],
 )
 def test_fill_values(dtype, value):
@@ -170,6 +175,11 @@ def test_the_default_fill_is_each_types_zero():
         ("float16", 1e6, ValueError),
         ("float64", 10**400, ValueError),
         ("U2", "abc", ValueError),
+        ("V2", b"abc", ValueError),
+        ("i4,f2", (1.5, 2), ValueError),
+        ("i4,S2", (1, b"abc"), ValueError),
+        ("u1,u1", np.int64(300), ValueError),
+        ("u1,(2,)u1", (1, np.array([1, 300])), ValueError),
         ("datetime64[D]", "2020-01-02T03", ValueError),
         ("datetime64[ns]", "3000-01-01", ValueError),
         ("float32", np.zeros(2), ValueError),

@@ -100,6 +100,17 @@ def test_an_absurd_result_is_refused_before_it_is_allocated():
         po.max_unpool([1], [0], (2**40, 2**40))
 
 
+def test_a_plane_too_large_to_copy_is_named():
+    with pytest.raises(ValueError, match="a dense copy of a plane of x"):
+        po.max_pool(np.broadcast_to(1.0, (10**6, 10**6)), (10**5, 10**5))
+
+
+def test_a_dtypes_metadata_stays_with_its_own_result():
+    for metadata in ({"enum": 1}, None, {"enum": 2}):
+        dtype = np.dtype("i2", metadata=metadata) if metadata else np.dtype("i2")
+        assert po.max_pool(np.ones(2, dtype), 2).dtype.metadata == metadata
+
+
 def test_arguments_may_be_spelled_in_any_usual_way():
     expected = po.avg_pool(IMAGE, (3, 2), stride=(1, 2), padding="same", nan_policy="omit")
     for kernel, stride, padding in [
@@ -208,6 +219,12 @@ def test_unpooling_puts_the_maxima_back(dtype):
     for places in (indices, indices.astype(np.uint8), np.asfortranarray(indices), indices.tolist()):
         result = po.max_unpool(y.astype(dtype), places, x.shape)
         np.testing.assert_array_equal(result, expected, strict=True)
+
+
+def test_unpooling_names_a_bad_index_among_many_axes():
+    ones = np.ones((1,) * 40, int)
+    with pytest.raises(IndexError, match="index 1 is out of bounds"):
+        po.max_unpool(ones, ones, 1)
 
 
 def test_unpooling_takes_repeats_scalars_and_empty_arrays():
