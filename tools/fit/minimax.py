@@ -41,7 +41,7 @@ def _lawson(basis: NDArray[np.float64], target: NDArray[np.float64]) -> NDArray[
     weights = np.ones(len(target))
     for _ in range(300):
         weighted = basis.T * weights
-        solution: NDArray[np.float64] = np.linalg.solve(weighted @ basis, weighted @ target)
+        solution: NDArray[Any] = np.linalg.solve(weighted @ basis, weighted @ target)
         weights *= np.abs(basis @ solution - target)
         weights = weights / weights.max() + 1e-10
     return solution
