@@ -20,7 +20,8 @@ def main(script: str, arguments: list[str]) -> int:
         sys.path[0] = os.path.dirname(os.path.realpath(script))
     try:
         with accelerate():
-            runpy.run_path(script, run_name="__main__")
+            # Scripts find their files from __file__, which Python makes absolute.
+            runpy.run_path(os.path.join(os.getcwd(), script), run_name="__main__")
     except Exception as error:
         frames = error.__traceback__
         while frames and frames.tb_frame.f_globals.get("__name__") in (__name__, "runpy"):

@@ -31,8 +31,9 @@ def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options
     >>> pyops.clip([-2.0, 0.5, 7.0], 0, 1)
     array([0. , 0.5, 1. ])
     """
-    if min is None and max is None:  # NumPy's older names for them.
-        min, max = options.pop("a_min", None), options.pop("a_max", None)
+    if options:  # NumPy's older names for the bounds.
+        min = options.pop("a_min", None) if min is None else min
+        max = options.pop("a_max", None) if max is None else max
     if out is not None:
         options["out"] = out
     if hasattr(x, "_pyops_reduce") and not options:  # traced by fuse, so its dtype is not known yet

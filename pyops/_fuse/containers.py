@@ -28,6 +28,10 @@ def _is_pandas(x: Any) -> bool:
     return isinstance(x, _classes("pandas", "Series", "DataFrame", "Index"))
 
 
+def is_frame(x: Any) -> bool:
+    return isinstance(x, _classes("pandas", "DataFrame"))
+
+
 def _is_dask(x: Any) -> bool:
     return isinstance(x, _classes("dask.array", "Array"))
 
@@ -59,10 +63,46 @@ def stand_in(x: Any, name: str) -> Any:
 def apply(function: Elementwise, program: Program, inputs: Sequence[Any]) -> tuple[Any, ...]:
     """Takes off the outermost kind of container, and calls `function`, which may come back."""
     if any(map(_is_xarray, inputs)):
+        _check_places(inputs, program.names, _is_xarray, _xarray_stays)
         return _on_xarray(function, len(program.graph.results), inputs)
     if any(map(_is_pandas, inputs)):
+        _check_places(inputs, program.names, lambda x: hasattr(x, "axes"), _pandas_stays)
         return tuple(_on_pandas(function, inputs, program.names))
     return _on_dask(function, program, inputs)
+
+
+def _check_places(
+    inputs: Sequence[Any],
+    names: Sequence[str],
+    has_labels: Callable[[Any], bool],
+    stays: Callable[[Sequence[Any]], bool],
+) -> None:
+    """An array without labels goes by place, so aligning the others must not move their items."""
+    bare = [name for x, name in zip(inputs, names, strict=True) if not has_labels(x) and np.ndim(x)]
+    if bare and not stays([x for x in inputs if has_labels(x)]):
+        raise ValueError(
+            f"{bare[0]} has no labels, and the other arguments' labels differ, so it is unclear "
+            "which of them it follows: give it labels, or align the others first"
+        )
+
+
+def _xarray_stays(objects: Sequence[Any]) -> bool:
+    dims = tuple(dict.fromkeys(dim for x in objects for dim in x.dims))
+    indexes: dict[Any, Any] = {}
+    return all(tuple(x.dims) == dims[len(dims) - len(x.dims) :] for x in objects) and all(
+        indexes.setdefault(dim, index).equals(index)
+        for x in objects
+        for dim, index in getattr(x, "indexes", {}).items()
+    )
+
+
+def _pandas_stays(objects: Sequence[Any]) -> bool:
+    indexes: dict[int, Any] = {}
+    return all(
+        indexes.setdefault(place, index).equals(index)
+        for x in objects
+        for place, index in enumerate(reversed(x.axes))
+    )
 
 
 def _on_xarray(function: Elementwise, count: int, inputs: Sequence[Any]) -> tuple[Any, ...]:

@@ -212,9 +212,15 @@ def _run_on_containers(phase: Phase, inputs: Sequence[Any]) -> Sequence[Any]:
         return results
     axis, keepdims = phase.reduction.detail
     options = {"keepdims": True} if keepdims else {}
-    if axis is not None or hasattr(results[0], "axes"):  # A DataFrame's default axis is 0.
+    name = phase.reduction.op
+    if axis is not None:
         options["axis"] = axis
-    return [getattr(results[0], phase.reduction.op)(**options)]
+    elif containers.is_frame(results[0]):
+        raise TypeError(
+            f"{name} of a DataFrame needs an axis in a fused function: without one, pandas takes "
+            f"each column, and NumPy every element. Write .{name}(axis=0), or np.{name} of that"
+        )
+    return [getattr(results[0], name)(**options)]
 
 
 def _inputs_of(function: Callable[..., Any]) -> list[Parameter]:

@@ -23,13 +23,17 @@ class Node(NamedTuple):
     "scalar"                                     a NumPy scalar's (dtype.str, bytes)
     "operator.add", ...           1 or 2
     "numpy.exp", "pyops.exp" ...  the ufunc's    which result, for a ufunc with several
+    "scipy.erf", ...              1
     "real", "imag", "copy"        1
     "clip"                        x, bounds      whether it has (a lower, an upper) bound
     "astype"                      1              dtype.str
     "sum", "mean", "min", "max"   1              (axis, keepdims)
-    "updated"                     old, new       None: the result of `old += ...`
-    "overwritten"                 old, updated   None: `old`, read again after that
+    "updated"                     old, new       True if `old` is an input but no argument
+    "overwritten"                 2 or 3
     ============================  =============  =======================================
+
+    "updated" is the result of `old += ...`. "overwritten" is its first operand, read again after
+    that. It has become the second if the third, or without one the first, is an array.
     """
 
     op: str
@@ -61,6 +65,9 @@ def extract(nodes: Sequence[Node], results: Sequence[int], inputs: Mapping[int, 
     def moved(old: int) -> Node:
         if old in inputs:
             return Node("input", (), inputs[old])
-        return nodes[old]._replace(operands=tuple(place[i] for i in nodes[old].operands))
+        op, operands, detail = nodes[old]
+        if op == "updated" and operands[0] in inputs and nodes[operands[0]].op != "input":
+            detail = True
+        return Node(op, tuple(place[i] for i in operands), detail)
 
     return Graph(tuple(map(moved, kept)), tuple(place[i] for i in results))

@@ -118,6 +118,12 @@ class Lowering(Builder):
                 return self._on_integers(name, self.convert(operands[0], dtype), *operands[1:])
         return self.apply(name, *operands)
 
+    def scipy_ufunc(self, name: str, x: Operand) -> Value:
+        """SciPy has no float16 loops, and computes even small integers in float64."""
+        if np.dtype(_type_of(x)).char not in "fFD":
+            x = self.convert(x, np.dtype(float))
+        return self.numpy_ufunc(name, x)
+
     def _on_integers(self, name: str, x: Value, *others: Operand) -> Value:
         if name in ("floor", "ceil", "trunc"):
             return x
@@ -277,7 +283,9 @@ def lower(
         value: Operand
         if library == "operator":
             value = b.operate(name, *operands)
-        elif library == "numpy" or name == "ndtr":
+        elif library == "scipy":
+            value = b.scipy_ufunc(name, *operands)
+        elif library == "numpy":
             value = b.numpy_ufunc(name, *operands)
         elif library == "pyops":
             value = b.ufunc(name, *operands)[detail or 0]
@@ -298,9 +306,11 @@ def lower(
             b.blame = index, "cast"
             value = b.convert(b.array(*operands), np.dtype(detail))
         elif op == "updated":
-            value = b.update(operands[0], operands[1], graph.nodes[places[0]].op == "input")
+            is_argument = graph.nodes[places[0]].op == "input" and not detail
+            value = b.update(operands[0], operands[1], is_argument)
         elif op == "overwritten":
-            value = operands[isinstance(operands[0], Value) and bool(operands[0].shape)]
+            ancestor = operands[2 if len(operands) > 2 else 0]
+            value = operands[isinstance(ancestor, Value) and bool(ancestor.shape)]
         else:
             assert op in REDUCTIONS
             value = b.reduce(op, b.array(*operands))

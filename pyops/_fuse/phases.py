@@ -33,7 +33,14 @@ def split(graph: Graph, names: Sequence[str], elementwise: bool) -> list[Phase]:
     phases = []
 
     def reads_of(results: Sequence[int]) -> list[int]:
-        return [i for i in needed(nodes, results, known) if i in known]
+        """From left to right in the expression, which is how xarray orders a result's axes."""
+        found: dict[int, None] = {}
+        pending = list(reversed(results))
+        while pending:
+            if (i := pending.pop()) not in found:
+                found[i] = None
+                pending += () if i in known else reversed(nodes[i].operands)
+        return [i for i in found if i in known]
 
     def phase(results: Sequence[int], writes: Sequence[int], reduction: Node | None = None) -> None:
         reads = reads_of(results)

@@ -4,6 +4,7 @@ import inspect
 import itertools
 import operator
 import sys
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
@@ -41,6 +42,8 @@ class Recording:
         self.captured: list[Array] = []
         self.open = True
         self.reductions = 0
+        # By id, the values that in-place operators have read or made, and that still have a name.
+        self.changed: weakref.WeakValueDictionary[int, Tracer] = weakref.WeakValueDictionary()
         self._arguments = arguments
         self._operations = 0
         self._known: dict[Any, int] = {}
@@ -116,17 +119,19 @@ def _op_of(ufunc: np.ufunc) -> str:
     elif name in _SCIPY_NAMES and getattr(sys.modules.get("scipy.special"), name, None) is ufunc:
         known = ALIASES.get(name, name)
         if known in UFUNCS or known in COMPOSED:
-            return f"pyops.{known}"
+            return f"scipy.{known}"
     _unsupported(f"the ufunc {name}")
 
 
 class Tracer:
     """Stands for an array or a number while a fused function is traced."""
 
-    __slots__ = ("_node", "_recording")
+    __slots__ = ("__weakref__", "_descent", "_node", "_recording")
 
     def __init__(self, recording: Recording, node: int) -> None:
         self._recording, self._node = recording, node
+        # A key and a node for each value that led here by in-place operators, and for this one.
+        self._descent: tuple[tuple[object, int], ...] = ((object(), node),)
 
     def __repr__(self) -> str:
         return "<a traced value>"
@@ -224,6 +229,25 @@ class Tracer:
         return self._pyops_reduce("max", axis, keepdims)
 
 
+def _update(old: Tracer, new: Tracer) -> Tracer:
+    """`old += ...`. Other names for an array see the change, and other names for a number do not.
+
+    Which of the two this is becomes known with the arguments. Two values are one array if the last
+    value that both descend from is an array.
+    """
+    recording = old._recording
+    updated = recording.add("updated", [old, new])
+    recording.changed[id(old)] = old
+    for x in list(recording.changed.values()):
+        common = [a for a, b in zip(x._descent, old._descent, strict=False) if a is b]
+        if common:
+            ancestor = Tracer(recording, common[-1][1])
+            x._node = recording.add("overwritten", [x, updated, ancestor])._node
+    updated._descent = old._descent + updated._descent
+    recording.changed[id(updated)] = updated
+    return updated
+
+
 def _add_operator(name: str) -> None:
     op = f"operator.{name}"
 
@@ -234,11 +258,7 @@ def _add_operator(name: str) -> None:
         return self._recording.add(op, [other, self])
 
     def in_place(self: Tracer, other: Any) -> Tracer:
-        # Other names for an array see the change, and other names for a number do not. Which of
-        # the two this is becomes known with the arguments.
-        updated = self._recording.add("updated", [self, forward(self, other)])
-        self._node = self._recording.add("overwritten", [self, updated])._node
-        return updated
+        return _update(self, forward(self, other))
 
     setattr(Tracer, f"__{name}__", forward)
     if hasattr(operator, f"__i{name}__"):

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import threading
@@ -109,6 +110,13 @@ def test_run_gives_a_script_its_name_arguments_folder_and_exit_status(tmp_path):
     done = run(script, "-x", "--help", "a b")
     assert done.stdout == f"__main__ {[str(script), '-x', '--help', 'a b']} True\n"
     assert done.returncode == 7
+
+
+@pytest.mark.host
+def test_run_gives_a_script_an_absolute_file_name(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("import os\nos.chdir('/')\nprint(os.path.realpath(__file__))\n")
+    assert run(os.path.relpath(script)).stdout == f"{script.resolve()}\n"
 
 
 @pytest.mark.host

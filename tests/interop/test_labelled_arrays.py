@@ -76,8 +76,11 @@ def test_reductions_of_pandas_objects_are_pandass_own(pd):
     x = pd.Series([1.0, np.nan, 5.0], list("abc"))
     assert_pandas_equal(pd, [po.fuse(standardize)(x)], [standardize(x)])
     frame = pd.DataFrame({"a": [1.0, 2.0], "b": [3.0, 4.0]})
-    whole, rows = po.fuse(lambda x: ((2 * x).sum(), (2 * x).sum(axis=1)))(frame)
+    whole, rows = po.fuse(lambda x: ((2 * x).sum(axis=0).sum(), (2 * x).sum(axis=1)))(frame)
     assert (whole, rows.tolist()) == (20, [8, 12])
+    assert_pandas_equal(pd, [po.fuse(lambda x: x - x.mean(axis=0))(frame)], [frame - frame.mean()])
+    with pytest.raises(TypeError, match="mean of a DataFrame needs an axis"):
+        po.fuse(lambda x: x - x.mean())(frame)
 
 
 def test_what_pandas_objects_cannot_do(pd):
@@ -126,3 +129,31 @@ def test_tensors_come_back_as_tensors():
     assert torch.equal(fused(x, 1)[0], torch.tensor([1.25, 1.5]))
     with pytest.raises(TypeError, match="needs gradients"):
         fused(x.requires_grad_(), 1)
+
+
+def test_xarray_axes_follow_the_expression_and_not_the_arguments():
+    import xarray as xr
+
+    def function(y, x):
+        return x * y, y * x, (x * y).sum(axis=0)
+
+    x = xr.DataArray(np.arange(6.0).reshape(2, 3), dims=("row", "column"))
+    for got, expected in zip(po.fuse(function)(x.T, x), function(x.T, x), strict=True):
+        xr.testing.assert_identical(got, expected)
+
+
+def test_an_array_without_labels_cannot_follow_labels_that_differ(pd):
+    import xarray as xr
+
+    def function(x, weights, y):
+        return x * weights + y
+
+    weights = np.array([1.0, 10, 100])
+    series = pd.Series([1.0, 2, 3], list("abc"))
+    grid = xr.DataArray(np.arange(9.0).reshape(3, 3), {"p": [0, 1, 2]}, ("p", "q"))
+    frame = pd.DataFrame(grid.data, columns=list("abc"))
+    for x, y in (series, series), (frame, series), (grid, grid), (grid, grid[0]):
+        assert po.fuse(function)(x, weights, y).equals(function(x, weights, y))
+    for x, y in (series[::-1], series), (frame, frame[::-1]), (grid, grid.T), (grid, grid[::-1]):
+        with pytest.raises(ValueError, match="weights has no labels"):
+            po.fuse(function)(x, weights, y)

@@ -216,3 +216,7 @@ def test_resolve_dtypes_names_a_loop():
 def test_every_ufunc_pickles():
     for ufunc in UFUNCS.values():
         assert pickle.loads(pickle.dumps(ufunc)) is ufunc
+
+
+def test_clip_takes_one_bound_by_place_and_the_other_by_numpys_name():
+    assert po.clip([1, 5, 9], 2, a_max=6).tolist() == [2, 5, 6]

@@ -1,0 +1,73 @@
+"""Code written for NumPy and SciPy means the same when it is fused."""
+
+import operator
+
+import numpy as np
+import pytest
+from fuse_reference import assert_same
+
+import pyops as po
+
+pytestmark = pytest.mark.host
+X = np.arange(1.0, 4)
+
+
+def test_a_callee_may_change_an_array_twice():
+    def rescale(a):
+        a -= 1
+        a *= 10
+
+    def function(x):
+        y = x * 2
+        rescale(y)
+        return y
+
+    assert po.fuse(function)(X).tolist() == [10, 30, 50]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_in_place_operators_reach_every_name_of_an_array_and_no_other_of_a_number(seed):
+    steps = np.random.default_rng(seed).integers(4, size=(12, 3))
+
+    def function(x, s):
+        names = [x * 2, s * 2, s * 2, s + 1]
+        for kind, i, j in steps:
+            if kind == 0:
+                names[i] = names[j]
+            else:
+                names[i] = operator.iadd(names[i], (x, s, names[j])[kind - 1])
+        return tuple(names)
+
+    for got, expected in zip(po.fuse(function)(X, 0.5), function(X, 0.5), strict=True):
+        assert np.array_equal(got, expected)
+
+
+def test_a_long_run_of_in_place_operators_fits():
+    def function(x):
+        total = x * 0
+        for _ in range(1000):
+            total += x
+        return total
+
+    assert_same(po.fuse(function)(X), 1000 * X)
+
+
+def test_a_reduction_may_be_changed_in_place():
+    def function(x):
+        total = x.sum(axis=0, keepdims=True)
+        total += 2
+        return x / total
+
+    assert po.fuse(function)(X).tolist() == [1 / 8, 2 / 8, 3 / 8]
+
+
+@pytest.mark.parametrize("name", ["gammaln", "expit", "erf", "ndtr", "log1p", "cbrt"])
+def test_scipys_ufuncs_keep_their_precision_on_narrow_types(name):
+    from scipy import special
+
+    function = getattr(special, name)
+    fused = po.fuse(lambda x: function(x))
+    for code in "?bBhHle":
+        x = np.array([1, 3, 100], code)
+        np.testing.assert_allclose(fused(x), function(x.astype(float)), 1e-14, strict=True)
+    assert fused(np.float32([3])).dtype == np.float32
