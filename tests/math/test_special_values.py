@@ -51,13 +51,12 @@ def flags_of(function, *operands):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-def test_special_values_are_the_c_librarys(backend, dtype):
+def test_special_values_are_numpys(backend, dtype):
     for name in set(REAL) - {*LIMITS, *MIN_MAX, "sincos", "fma"}:
         operands = grid(dtype, UFUNCS[name].nin)
         with np.errstate(all="ignore"):
             ours = UFUNCS[name](*operands)
-            # In long double, NumPy calls the C library rather than vector code of its own.
-            wide = dtype if name == "nextafter" else np.longdouble
+            wide = dtype if name == "nextafter" else np.float64
             theirs = getattr(np, name)(*(x.astype(wide) for x in operands)).astype(dtype)
             special = ~np.isfinite(theirs) | (theirs == 0) | ~np.isfinite(operands).all(axis=0)
             # Half the smallest subnormal may round either way.

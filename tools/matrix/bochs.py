@@ -85,7 +85,8 @@ def _write_root(job: Job, root: Path) -> None:
     site.mkdir(parents=True, exist_ok=True)
     (site / "job.pth").write_text("".join(f"{folder}\n" for folder in job.folders))
 
-    settings = [f"{name}={value}" for name, value in {"PATH": "/usr/bin", **job.env}.items()]
+    env = {"PATH": "/usr/bin", "HOME": "/tmp", **job.env}
+    settings = [f"{name}={value}" for name, value in env.items()]
     words = [str(job.results), *settings, "", f"/{PYTHON}", *job.arguments]
     (root / "job").write_bytes(b"".join(os.fsencode(word) + b"\0" for word in words))
 

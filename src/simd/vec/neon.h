@@ -66,12 +66,12 @@ PYOPS_INLINE uint64_t mask_bits(RegMask<kLaneSize> mask) {
   }
 
 // FMIN and FMAX already propagate NaN and order the zeros.
+// abs stays a bit operation: GCC drops the intrinsic after x * x, which leaves a NaN's sign set.
 #define PYOPS_FLOAT_PRIMITIVES(T, Native, suffix)                                     \
   PYOPS_INLINE Reg<T> fma(Reg<T> a, Reg<T> b, Reg<T> c) {                             \
     return Reg<T>::from(vfmaq_##suffix((Native)c.raw, (Native)a.raw, (Native)b.raw)); \
   }                                                                                   \
   PYOPS_SELECT(T)                                                                     \
-  PYOPS_UNARY(T, Native, abs, vabsq_##suffix)                                         \
   PYOPS_UNARY(T, Native, sqrt, vsqrtq_##suffix)                                       \
   PYOPS_UNARY(T, Native, floor, vrndmq_##suffix)                                      \
   PYOPS_UNARY(T, Native, ceil, vrndpq_##suffix)                                       \

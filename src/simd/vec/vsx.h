@@ -82,9 +82,9 @@ PYOPS_INLINE Reg<double> fma(Reg<double> a, Reg<double> b, Reg<double> c) {
     return select(a == a, select(b == b, of_numbers, b), a);         \
   }
 // vec_round would take a double's ties away from zero.
+// abs stays a bit operation: GCC drops the intrinsic after x * x, which leaves a NaN's sign set.
 #define PYOPS_FLOAT_PRIMITIVES(T)     \
   PYOPS_SELECT(T)                     \
-  PYOPS_UNARY(T, abs, vec_abs)        \
   PYOPS_UNARY(T, sqrt, vec_sqrt)      \
   PYOPS_UNARY(T, floor, vec_floor)    \
   PYOPS_UNARY(T, ceil, vec_ceil)      \
