@@ -36,6 +36,19 @@ def test_each_listed_loop_is_patched_and_then_restored(backend):
     po.exp(X)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_numpys_short_cuts_for_scalar_exponents_stay(dtype):
+    x = np.linspace(0.5, 9, 2000, dtype=dtype)
+    with po.accelerate():
+        _runtime.take_backends_run()
+        for exponent in (2, 1, 0.5, 0, -1):
+            np.power(x, exponent)
+        assert (x**2.0).tobytes() == (x * x).tobytes()
+        assert not _runtime.take_backends_run()
+        np.power(x, 3)
+        assert bool(_runtime.take_backends_run()) == (po.cpu_capability() != "scalar")
+
+
 @pytest.mark.host
 def test_contexts_nest_and_end_on_errors():
     with po.accelerate():
