@@ -32,7 +32,8 @@ def main() -> int:
     else:
         from pyops import _run
 
-        return _run.main(options.script, options.arguments)
+        # argparse would drop a "--" that is the script's.
+        return _run.main(options.script, sys.argv[sys.argv.index(options.script, 2) + 1 :])
     return 0
 
 
