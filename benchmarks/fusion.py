@@ -1,6 +1,6 @@
 """Fused expressions against NumPy, numexpr, Numba and JAX; and NumPy's loops under accelerate().
 
-python benchmarks/fusion.py [speed] [memory] [calls] [accelerate]
+python -m benchmarks.fusion [speed] [memory] [calls] [accelerate]
 """
 
 import argparse

@@ -19,10 +19,7 @@ def examples(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-# The CUDA page's examples need a GPU: tests/cuda runs them.
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if examples(p) and p.name != "cuda.md"], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}

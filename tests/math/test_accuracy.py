@@ -53,7 +53,7 @@ def test_bound_on_both_sides_of_every_landmark(backend, name):
         assert_within_bound(name, [np.concatenate([x, -x])])
 
 
-def test_bound_where_sleef_passes_it(backend):
+def test_bound_where_sleef_or_a_plainer_kernel_passes_it(backend):
     for name, dtype, where in [
         ("atan2", "float32", "0x1.32a616p+0 0x1.3271fp+0"),
         ("atan2", "float32", "0x1.c2685ap+0 0x1.b5a922p+0"),
@@ -64,6 +64,7 @@ def test_bound_where_sleef_passes_it(backend):
         ("erf", "float32", "0x1.a97d54p-125"),
         ("hypot", "float32", "-0x1.dd6c84p-127 0x1.f01fb8p-128"),
         ("pow", "float64", "0x1.7d6fcbf4694e5p-1 -0x1.2d6386c7e8a58p+11"),
+        ("tan", "float64", "0x1.6613971f79619p+5"),
         ("tanh", "float32", "-0x1.1a0672p-24"),
     ]:
         assert_within_bound(name, from_hex(where, dtype))

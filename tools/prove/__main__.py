@@ -21,6 +21,7 @@ from tools.prove import judge
 
 FOLDER = Path(__file__).parents[2] / "build/prove"
 PARTS = 64
+NEARBY_PARTS = 32  # After those, a sample goes on around the worst input so far.
 BATCH = 2**16
 
 # sincos has the bits of sin and cos. The binary ones of the other groups are single instructions.
@@ -29,19 +30,22 @@ NAMES += ["atan2", "hypot", "pow", "fmod"]
 
 
 def batches(
-    name: str, dtype: str, part: int, samples: int | None
+    name: str, dtype: str, part: int, samples: int | None, worst: judge.Worst
 ) -> Iterator[list[_inputs.Floats]]:
     if samples is None and dtype == "float32" and UFUNCS[name].nin == 1:
-        bits = np.arange(BATCH, dtype=np.uint32) + np.uint32(part * 2**32 // PARTS)
-        for _ in range(2**32 // PARTS // BATCH):
-            yield [bits.view(np.float32)]
-            bits += BATCH
-    else:
-        rng = np.random.default_rng(part)
-        left = -(-(samples or 10**8) // PARTS)
-        while left > 0:
-            yield _inputs.hard(name, dtype, min(left, BATCH), rng)
-            left -= BATCH
+        for first in range(part * 2**32 // PARTS, min(part + 1, PARTS) * 2**32 // PARTS, BATCH):
+            yield [np.arange(first, first + BATCH, dtype=np.uint32).view(np.float32)]
+        return
+    rng = np.random.default_rng(part)
+    for left in range(-(-(samples or 10**8) // PARTS), 0, -BATCH):
+        count = min(left, BATCH)
+        if part < PARTS:
+            yield _inputs.hard(name, dtype, count, rng)
+        else:
+            reach = 2 ** rng.uniform(-14, -5)
+            factors = 1 + reach * rng.uniform(-1, 1, (len(worst.operands), count))
+            centre = np.array([[float.fromhex(x)] for x in worst.operands])
+            yield list((centre * factors).astype(dtype))
 
 
 def build_key(samples: int | None) -> str:
@@ -58,9 +62,9 @@ def prove(
     record = folder / f"{name}-{dtype}.json"
     done, found = json.loads(record.read_text()) if record.exists() else (0, (0.0, []))
     worst = judge.Worst(*found)
-    parts = range(done, PARTS)
-    for part in tqdm(parts, f"{name} {dtype}", PARTS, leave=False, initial=done, disable=None):
-        for operands in batches(name, dtype, part, samples):
+    parts = range(done, PARTS + NEARBY_PARTS)
+    for part in tqdm(parts, f"{name} {dtype}", parts.stop, leave=False, initial=done, disable=None):
+        for operands in batches(name, dtype, part, samples, worst):
             worst = max(worst, judge.worst(library, name, operands, UFUNCS[name](*operands)))
         record.with_suffix(".new").write_text(json.dumps([part + 1, worst]))
         record.with_suffix(".new").replace(record)

@@ -43,8 +43,9 @@ PYOPS_INLINE V sine_in_double(V angle) {
   return narrow((r ^ sign_from_bit<0>(rounded)) * polynomial(r * r, kSinWide));
 }
 
-// |x| = n pi / 2 + r, with the sine and cosine of r.
-template <class V>
+// |x| = n pi / 2 + r, with the sine and cosine of r. A quotient cannot afford the rounding errors
+// of the sine's cubic term, which kPrecise carries along.
+template <class V, bool kPrecise = false>
 struct Quadrant {
   V rounded;  // n + kRounder.
   Mask<V> even;
@@ -57,7 +58,15 @@ struct Quadrant {
     const Sum<V> angle = precise_fma(n, -kHalfPiParts[1], fma(n, -kHalfPiParts[0], abs(x)));
     const V r = angle.head, r_tail = fma(n, -kHalfPiParts[2], angle.tail), z = r * r;
     const Sum<V> leading = precise_fma(r * -0.5, r, 1);
-    sine = {r, fma(r * z, polynomial(z, kSinF64), r_tail * leading.head)};
+    if constexpr (kPrecise) {
+      const Sum<V> cube = exact_product(r, z);
+      const V cube_tail = fma(r, fma(r, r, -z), cube.tail);
+      sine = precise_fma(cube.head, kSinF64[0], r);
+      sine.tail = fma(cube_tail, kSinF64[0], fma(r_tail, leading.head, sine.tail));
+      sine.tail = fma(cube.head * z, horner<1, 1>(z, kSinF64), sine.tail);
+    } else {
+      sine = {r, fma(r * z, polynomial(z, kSinF64), r_tail * leading.head)};
+    }
     cosine = {leading.head, fma(z * z, polynomial(z, kCosF64), fma(-r, r_tail, leading.tail))};
   }
 };
@@ -96,7 +105,7 @@ struct Tan : IdentityNearZero<SLEEF(tan, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     if constexpr (kIsDouble<V>) {
-      const Quadrant<V> q(x);
+      const Quadrant<V, true> q(x);
       const auto pick = [&](Sum<V> even, Sum<V> odd) __attribute__((always_inline)) {
         return Sum<V>{select(q.even, even.head, odd.head), select(q.even, even.tail, odd.tail)};
       };
