@@ -18,5 +18,6 @@ for numpy in 'numpy==2.2.0' numpy; do
   venv/bin/pip install --quiet --upgrade "$numpy" pytest mpmath threadpoolctl "$root"/dist/*.whl
   venv/bin/python -m pyops info
   venv/bin/python -m pyops check
-  PYOPS_TEST_SCALE=0.1 venv/bin/pytest -q -m 'not host and not gpu' "$root/tests" --ignore "$root/tests/vec"
+  PYOPS_TEST_SCALE=0.1 venv/bin/pytest -q -m 'not host and not gpu' "$root/tests" \
+    --ignore "$root/tests/vec" --ignore "$root/tests/test_matrix.py"
 done

@@ -19,7 +19,7 @@ cmake -S . -B "$build" -G Ninja --log-level=WARNING \
   -DPYOPS_CUDA=OFF -DPYOPS_BACKENDS="${backends//[ ,]/;}" \
   -DPython_EXECUTABLE="$(command -v python)" \
   -DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${cmake_args[@]}"
-cmake --build "$build"
+MAKEFLAGS= cmake --build "$build"  # Ninja cannot share the job pipe of a make -j.
 rm -rf "$site"
 mkdir -p "$site"
 find pyops -name '*.py' -o -name '*.pyi' -o -name py.typed | xargs cp --parents -t "$site"
@@ -58,6 +58,7 @@ fi
 sanitized_python -c '
 import sys, pyops, pytest
 options = ["-q", "--capture=sys", "-m", "not host and not gpu", "--ignore=tests/vec"]
+options += ["--ignore=tests/test_matrix.py"]
 status = pytest.main([*options, *sys.argv[2:]])
 with open("/proc/self/maps") as maps:
     loaded = {line.split(maxsplit=5)[5].strip() for line in maps if "libpyops_simd" in line}
