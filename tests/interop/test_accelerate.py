@@ -46,7 +46,8 @@ def test_numpys_short_cuts_for_scalar_exponents_stay(dtype):
         assert (x**2.0).tobytes() == (x * x).tobytes()
         assert not _runtime.take_backends_run()
         np.power(x, 3)
-        assert bool(_runtime.take_backends_run()) == (po.cpu_capability() != "scalar")
+        patched = po.cpu_capability() != "scalar" and x.dtype.char in FASTER["pow"]
+        assert bool(_runtime.take_backends_run()) == patched
 
 
 @pytest.mark.host
