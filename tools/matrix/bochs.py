@@ -86,6 +86,8 @@ def _write_root(job: Job, root: Path) -> None:
     (site / "job.pth").write_text("".join(f"{folder}\n" for folder in job.folders))
 
     env = {"PATH": "/usr/bin", "HOME": "/tmp", **job.env}
+    # NumPy's own AVX-512 loops go wrong in Bochs: arcsinh(1) is 0.98, and a float32 log traps.
+    env["NPY_DISABLE_CPU_FEATURES"] = "X86_V4 AVX512_ICL AVX512_SPR"
     settings = [f"{name}={value}" for name, value in env.items()]
     words = [str(job.results), *settings, "", f"/{PYTHON}", *job.arguments]
     (root / "job").write_bytes(b"".join(os.fsencode(word) + b"\0" for word in words))
