@@ -31,7 +31,7 @@ void with_right_flags(const Loop& loop, const Work& work) {
     DiscardFpFlags discard;
     derived = work();
   }
-  raise_fp_flags(derived);
+  if (derived) raise_fp_flags(derived);
 }
 
 // How much freedom the overlap of the operands leaves, from the most to the least.
@@ -76,6 +76,20 @@ Order order_of(const Loop& loop, char* const* data, int64_t count, const ptrdiff
     }
   }
   return order;
+}
+
+// The usual small call: one output, and every operand contiguous and clear of it.
+bool is_plain(const Loop& loop, char* const* data, int64_t count, const ptrdiff_t* strides) {
+  const int out = loop.signature.nin;
+  if (loop.signature.nout != 1 || strides[out] != loop.sizes[out]) return false;
+  const intptr_t low = intptr_t(data[out]), high = low + count * strides[out];
+  for (int i = 0; i < out; ++i) {
+    const intptr_t start = intptr_t(data[i]);
+    if (strides[i] != loop.sizes[i] || (start < high && low < start + count * strides[i])) {
+      return false;
+    }
+  }
+  return true;
 }
 
 int run_buffered(const Loop& loop, char* const* data, int64_t count, const ptrdiff_t* strides) {
@@ -139,6 +153,9 @@ void pyops_loop_run(int number, char* const* data, int64_t count, const ptrdiff_
   using namespace pyops;
   if (count <= 0) return;
   const Loop& loop = active_loop(number);
+  if (count < kCostlyGrain && is_plain(loop, data, count, strides)) {
+    return with_right_flags(loop, [&] { return loop.block(data, count); });
+  }
   switch (count == 1 ? Order::kForwardBlocks : order_of(loop, data, count, strides)) {
     case Order::kOneByOne:
       return with_right_flags(loop, [&] { return run_one_by_one(loop, data, count, strides); });

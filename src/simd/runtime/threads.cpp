@@ -17,7 +17,7 @@ namespace pyops {
 namespace {
 
 // More ranges than threads, so that a thread that starts late or is preempted holds up little.
-constexpr int kRangesPerThread = 8;
+constexpr int kRangesPerThread = 32;
 
 std::atomic<int> thread_count{1};
 
