@@ -23,12 +23,13 @@ SIZE = 32_000
 
 # A float32 and a float64 that are finite and outside the fast path. Other functions have none.
 RARE = {
-    **dict.fromkeys(["exp", "expm1", "sinh", "cosh"], (-88.0, -709.0)),
+    **dict.fromkeys(["exp", "sinh", "cosh"], (-88.0, -709.0)),
     **dict.fromkeys(["log", "log2", "log10", "pow"], (1e-40, 1e-310)),
     **dict.fromkeys(["sin", "cos", "tan"], (1e12, 1e12)),
     **dict.fromkeys(["asin", "acos"], (2.0, 2.0)),
     **dict.fromkeys(["atan", "atan2", "log1p"], (1e37, 1e305)),
     "exp2": (-130.0, -1030.0),
+    "expm1": (88.0, 709.0),
 }
 
 

@@ -133,6 +133,20 @@ def test_one_lane_warns_wherever_it_is(backend, dtype):
         assert flags_of(po.log, x[:position]) == flags_of(po.reciprocal, x[:position]) == set()
 
 
+@pytest.mark.parametrize("name", ["exp", "exp2", "expm1", "log", "log1p", "acos", "pow", "atan2"])
+def test_a_run_of_one_rare_value_gives_what_it_gives_alone(backend, name):
+    """Runs have loops of their own. Single values are held to NumPy's and IEEE 754's above."""
+    ufunc = UFUNCS[name]
+    for dtype in DTYPES:
+        signalling = (np.array([inf], dtype).view(f"u{np.dtype(dtype).itemsize}") + 1).view(dtype)
+        points = np.array(grid(dtype, ufunc.nin)).T[:: 1 if ufunc.nin == 1 else 7]
+        for point in [*points, signalling.repeat(ufunc.nin)]:
+            run = np.repeat(point[:, None], 256, axis=1)
+            assert flags_of(ufunc, *run) == flags_of(ufunc, *run[:, :1]), point
+            with np.errstate(all="ignore"):
+                assert same_bits(ufunc(*run), ufunc(*run[:, :1]).repeat(256)), point
+
+
 def test_an_early_chunks_warning_outlasts_later_chunks(backend):
     x = np.full(30_000, -2000.0, ">f8")  # NumPy swaps the bytes a chunk at a time.
     x[0] = 2000

@@ -7,6 +7,20 @@
 
 namespace pyops::PYOPS_BACKEND {
 
+// Where exp(x) is near 2^digits, it and the sum each round by half a place, and the reciprocal is
+// then 2.5 ULP off: right at sigmoid's bound. Every float has been tried; doubles cannot be, so
+// there the smaller of 1 and 2^k goes in before the first rounding.
+template <class V>
+PYOPS_INLINE V one_plus_exp(V x) {
+  if constexpr (kIsDouble<V>) {
+    const ExpArgument<V> a(x);
+    const V r = a.whole_r(), power = scale_normal(V(1), a.rounded);
+    return greater(power, 1) + fma(exp_slope(r), r * power, lesser(power, 1));
+  } else {
+    return Exp::fast(x).value + 1;
+  }
+}
+
 // n / (1 + exp(-x)), where n is 1 or x. Before exp(-x) overflows, that is just n exp(x).
 template <bool kTimesX>
 struct Logistic : Function<1> {
@@ -15,8 +29,7 @@ struct Logistic : Function<1> {
 
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
-    const Partial<V> e = Exp::fast(-x);
-    return {(kTimesX ? x : V(1)) / (e.value + 1), e.ordinary};
+    return {(kTimesX ? x : V(1)) / one_plus_exp(-x), abs(x) < kExpLimit<V>};
   }
 
   template <class V>

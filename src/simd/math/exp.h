@@ -26,9 +26,15 @@ struct ExpArgument {
   PYOPS_INLINE V whole_r() const { return fma(k, -low<V>(kLn2), r); }
 };
 
+// (exp(r) - 1) / r.
+template <class V>
+PYOPS_INLINE V exp_slope(V r) {
+  return fma(polynomial(r, kExpF32, kExpF64), r, 1);
+}
+
 template <class V>
 PYOPS_INLINE V exp_reduced(V r) {
-  return fma(fma(polynomial(r, kExpF32, kExpF64), r, 1), r, 1);
+  return fma(exp_slope(r), r, 1);
 }
 
 // expm1(r + r_tail), a few bits beyond the precision. The square of r_tail must be negligible.
@@ -46,9 +52,20 @@ PYOPS_INLINE V scaled_exp(V x, Same<V> factor, Same<V> shift) {
   return scale(factor * exp_reduced(a.whole_r()), a.k + shift);
 }
 
+// An exponential that is `floor` below `low`, and overflows above `high`.
+template <class V>
+PYOPS_INLINE Edge<V> saturated(V x, Same<V> low, Same<V> floor, Same<V> high) {
+  return {select(x < low, floor, x * kInfinity<V>), ~((x >= low) & (x <= high))};
+}
+
 struct Exp : SLEEF(exp, u10) {
   template <class T>
   static constexpr int kInFlight = 4;
+
+  template <class V>
+  static PYOPS_INLINE Edge<V> edge(V x) {
+    return saturated(x, by_type<V>(-104, -746), 0, by_type<V>(89, 710));
+  }
 
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
@@ -70,6 +87,11 @@ struct Exp2 : SLEEF(exp2, u10) {
   static constexpr int kInFlight = 4;
 
   template <class V>
+  static PYOPS_INLINE Edge<V> edge(V x) {
+    return saturated(x, by_type<V>(-150, -1075), 0, by_type<V>(128, 1024));
+  }
+
+  template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     const V rounded = x + kRounder<V>;
     const V r = x - (rounded - kRounder<V>);
@@ -82,6 +104,11 @@ using Exp10 = SLEEF(exp10, u10);
 
 // expm1(x) = (2^k - 1) + 2^k expm1(r).
 struct Expm1 : SLEEF(expm1, u10) {
+  template <class V>
+  static PYOPS_INLINE Edge<V> edge(V x) {
+    return saturated(x, -40, -1, by_type<V>(89, 710));
+  }
+
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     const ExpArgument<V> a(x);

@@ -4,7 +4,8 @@
 // Direct<n>: `apply(x...)` is a few instructions that serve every input.
 //
 // Function<n>: `general(x...)` serves every input, usually through SLEEF. An optional
-// `fast(x...)` is inlined, and gives a Partial: lanes that it does not vouch for go to `general`.
+// `fast(x...)` is inlined, and gives a Partial. Of the lanes that it does not vouch for,
+// `edge(x...)` settles those that take no arithmetic, and the rest go to `general`.
 // `pole(x...)` marks the inputs whose infinite result is a division by zero, not an overflow.
 // The FP flags that either raises mean nothing: see derived_flags().
 #pragma once
@@ -22,6 +23,13 @@ struct Direct {
   static constexpr bool kDirect = true, kKeepFlags = kTrueFlags;
 };
 
+// A known lane holds the right result, such as an operand's NaN or the infinity of an overflow.
+template <class V>
+struct Edge {
+  V value;
+  Mask<V> known;
+};
+
 template <int kInputs>
 struct Function {
   static constexpr int kArity = kInputs;
@@ -34,6 +42,12 @@ struct Function {
   template <class V, class... More>
   static PYOPS_INLINE Mask<V> pole(V, More...) {
     return V(0) != V(0);
+  }
+
+  // Only of one operand is a NaN sure to give NaN: hypot(NaN, inf) is inf.
+  template <class V, class... More>
+  static PYOPS_INLINE Edge<V> edge(V x, More...) {
+    return {x + x, kInputs == 1 ? is_nan(x) : V(0) != V(0)};
   }
 };
 
@@ -74,14 +88,13 @@ PYOPS_NOINLINE V call_general(V x, More... more) {
   return F::general(x, more...);
 }
 
-// `result`, with `general` in the `rare` lanes. Missing data is common, and a function of one NaN
-// needs no call.
+// `result`, with the `rare` lanes put right. Missing data, zeros and overflows are the common ones,
+// and need no call.
 template <class F, class V, class... More>
 PYOPS_INLINE V with_rare_lanes(Mask<V> rare, V result, V x, More... more) {
-  if constexpr (sizeof...(More) == 0) {
-    result = select(is_nan(x), x + x, result);
-    rare = rare & ~is_nan(x);
-  }
+  const Edge<V> edge = F::edge(x, more...);
+  result = select(edge.known, edge.value, result);
+  rare = rare & ~edge.known;
   return any(rare) ? select(rare, call_general<F>(x, more...), result) : result;
 }
 

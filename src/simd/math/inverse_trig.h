@@ -25,7 +25,15 @@ PYOPS_INLINE Sum<V> arcsine_reduced(V a, Mask<V> small) {
   return {s, fma(s * z, polynomial(z, kAsinF32, kAsinF64), s_tail)};
 }
 
-struct Asin : SLEEF(asin, u10) {
+template <class Base>
+struct NanBeyondOne : Base {
+  template <class V>
+  static PYOPS_INLINE Edge<V> edge(V x) {
+    return {select(is_nan(x), x + x, kNan<V>), ~(abs(x) <= 1)};
+  }
+};
+
+struct Asin : NanBeyondOne<SLEEF(asin, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     const V a = abs(x);
@@ -36,7 +44,7 @@ struct Asin : SLEEF(asin, u10) {
   }
 };
 
-struct Acos : SLEEF(acos, u10) {
+struct Acos : NanBeyondOne<SLEEF(acos, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     const V a = abs(x);
@@ -94,6 +102,11 @@ struct Atan : SLEEF(atan, u10) {
 };
 
 struct Atan2 : SLEEF(atan2, u10) {
+  template <class V>
+  static PYOPS_INLINE Edge<V> edge(V y, V x) {
+    return {y + x, is_nan(y) | is_nan(x)};
+  }
+
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V y, V x) {
     const V a = abs(y), b = abs(x);

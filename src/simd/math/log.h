@@ -66,15 +66,22 @@ PYOPS_INLINE Sum<V> precise_log(V x, Same<V> shift) {
   return plus_ln2_times(a.k + shift, log_reduced(a.f));
 }
 
+// Minus infinity at kPole, and NaN below it.
 template <class Base, int kPole = 0>
-struct WithPoleAt : Base {
+struct LogEdges : Base {
   template <class V>
   static PYOPS_INLINE Mask<V> pole(V x) {
     return x == kPole;
   }
+
+  template <class V>
+  static PYOPS_INLINE Edge<V> edge(V x) {
+    return {select(pole(x), V(-kInfinity<V>), select(x < kPole, V(kNan<V>), x + x)),
+            ~((x > kPole) & (x <= kLargest<V>))};
+  }
 };
 
-struct Log : WithPoleAt<SLEEF(log, u10)> {
+struct Log : LogEdges<SLEEF(log, u10)> {
   template <class T>
   static constexpr int kInFlight = 4;
 
@@ -102,7 +109,7 @@ PYOPS_INLINE V log_in_base(V f, const Split& factor, V whole, V rest) {
   return y.head + fma(natural.tail, high<V>(factor), small);
 }
 
-struct Log2 : WithPoleAt<SLEEF(log2, u10)> {
+struct Log2 : LogEdges<SLEEF(log2, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     const LogArgument<V> a(x);
@@ -110,7 +117,7 @@ struct Log2 : WithPoleAt<SLEEF(log2, u10)> {
   }
 };
 
-struct Log10 : WithPoleAt<SLEEF(log10, u10)> {
+struct Log10 : LogEdges<SLEEF(log10, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     const LogArgument<V> a(x);
@@ -121,7 +128,7 @@ struct Log10 : WithPoleAt<SLEEF(log10, u10)> {
 };
 
 // k comes from the rounded 1 + x, and f from x itself: f = x / 2^k + (1 / 2^k - 1).
-struct Log1p : WithPoleAt<IdentityNearZero<SLEEF(log1p, u10), 1>, -1> {
+struct Log1p : LogEdges<IdentityNearZero<SLEEF(log1p, u10), 1>, -1> {
   template <class V>
   static constexpr Lane<V> kHuge = by_type<V>(0x1p120, 0x1p1000);
 

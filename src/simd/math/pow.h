@@ -19,6 +19,11 @@ struct Pow : SLEEF(pow, u10) {
   }
 
   template <class V>
+  static PYOPS_INLINE Edge<V> edge(V x, V y) {
+    return {x + y, (is_nan(x) & (y != 0)) | (is_nan(y) & (x != 1))};
+  }
+
+  template <class V>
   static PYOPS_INLINE Partial<V> fast(V x, V y) {
     Partial<V> result;
     if constexpr (kIsDouble<V>) {

@@ -68,16 +68,29 @@ struct Blocks<F, T, std::index_sequence<k...>> {
     return i;
   }
 
-  // Whole vectors from `i` on, up to the first with an ordinary lane.
+  // From `i` on: vectors that lie wholly at the edges, then groups with no ordinary lane.
+  template <class Group>
   static PYOPS_NOINLINE int64_t while_rare(char* const* data, int64_t i, int64_t count,
                                            int& flags) {
+    const char* const in[] = {data[k]...};
+    char* const out = data[kOut];
+    int raised = 0;
     for (; i + V::kLanes <= count; i += V::kLanes) {
-      const V x[] = {V::load(data[k] + i * sizeof(T))...};
-      if (any(F::fast(x[k]...).ordinary)) break;
-      const V y = F::kArity == 1 && all(is_nan(x[0])) ? x[0] + x[0] : F::general(x[k]...);
-      flags |= derived_flags<F>(y, x[k]...);
-      y.store(data[kOut] + i * sizeof(T));
+      const V x[] = {V::load(in[k] + i * sizeof(T))...};
+      const Edge<V> y = F::edge(x[k]...);
+      if (!all(y.known)) break;
+      raised |= derived_flags<F>(y.value, x[k]...);
+      y.value.store(out + i * sizeof(T));
     }
+    // A group shares the tests, whose constants each call to SLEEF displaces.
+    for (; i + Group::kLanes <= count; i += Group::kLanes) {
+      const Group x[] = {Group::load(in[k] + i * sizeof(T))...};
+      if (any(F::fast(x[k]...).ordinary)) break;
+      const Group y = F::general(x[k]...);
+      raised |= derived_flags<F>(y, x[k]...);
+      y.store(out + i * sizeof(T));
+    }
+    flags |= raised;
     return i;
   }
 
@@ -87,12 +100,12 @@ struct Blocks<F, T, std::index_sequence<k...>> {
     } else if constexpr (kHasFastPath<F>) {
       using Group = InFlight<V, (F::template kInFlight<T> + kRegisters - 1) / kRegisters>;
       int flags = 0;
-      for (int64_t i = 0; (i = while_ordinary<Group>(data, i, count)) < count;) {
+      for (int64_t i = 0, end = 0; (i = while_ordinary<Group>(data, end, count)) < count;) {
         if (count - i < Group::kLanes) return flags | careful(data, i, count);
-        i = while_rare(data, i, count, flags);
-        const int64_t end = count - i < Group::kLanes ? count : i + Group::kLanes;
+        // Two such groups in a row may be the start of many.
+        if (i == end) i = while_rare<Group>(data, i, count, flags);
+        end = count - i < Group::kLanes ? count : i + Group::kLanes;
         flags |= careful(data, i, end);
-        i = end;
       }
       return flags;
     } else {
