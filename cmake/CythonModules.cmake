@@ -14,6 +14,7 @@ pyops_ask_python(Python_INCLUDE_DIR "import sysconfig; print(sysconfig.get_path(
 pyops_ask_python(Python_NumPy_INCLUDE_DIR "import numpy; print(numpy.get_include())")
 
 file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" pyops/*.pyx)
+file(GLOB_RECURSE shared_parts CONFIGURE_DEPENDS pyops/*.pxd pyops/*.pxi)
 foreach(source IN LISTS modules)
   cmake_path(GET source STEM name)
   cmake_path(GET source PARENT_PATH folder)
@@ -24,7 +25,7 @@ foreach(source IN LISTS modules)
     OUTPUT "${generated}"
     COMMAND "${Python_EXECUTABLE}" -m cython -3 $<$<BOOL:${PYOPS_WERROR}>:-Werror>
             --module-name ${qualified} "${source}" -o "${generated}"
-    DEPENDS "${source}"
+    DEPENDS "${source}" ${shared_parts}
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     COMMAND_EXPAND_LISTS VERBATIM)
 
