@@ -26,7 +26,7 @@ lint: $(VENV)/.has-build $(VENV)/.has-lint
 	ruff format --check .
 	mypy
 	mypy pyops/__init__.py
-	cython-lint $(shell find pyops -name '*.pyx' -o -name '*.pxd')
+	cython-lint $(shell find pyops -name '*.px[di]' -o -name '*.pyx')
 	@clang-format --dry-run --Werror $(FORMATTED)
 
 format: $(VENV)/.has-lint

@@ -5,6 +5,7 @@ loops here look at it: if the array's type holds it they run that type's kernel,
 answer is the same for every element.
 """
 
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.object cimport PyObject
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
@@ -13,7 +14,6 @@ import numpy as np
 
 
 cdef extern from "pyops/elementwise.h" nogil:
-    int pyops_loop_variant(int loop, const ptrdiff_t* strides)
     void pyops_loop_run(int loop, char** data, int64_t count, const ptrdiff_t* strides)
 
 
@@ -58,14 +58,42 @@ ctypedef union Integer:
     uint32_t u32
     uint64_t u64
 
+# What is known of an integer type, and which loop each comparison has for it.
+ctypedef struct IntegerType:
+    int64_t least
+    uint64_t greatest
+    int size
+    int loops[6]
+
 cdef str INTEGERS = "bBhHiIlLqQ"
-# By type character: the least value, the greatest, and the size.
-cdef dict RANGES = {
-    ord(code): (np.iinfo(code).min, np.iinfo(code).max, np.dtype(code).itemsize)
-    for code in INTEGERS
-}
-# By ufunc: its comparison of Python ints, and its loop numbers by type character.
-cdef dict COMPARISONS = {}
+cdef IntegerType TYPES[128]  # by type character
+# The ufuncs in the order of `loops`, and their comparisons of Python ints.
+cdef PyObject* UFUNCS[6]
+cdef list TESTS = []
+
+cdef enum:
+    # Fewer elements than this take about as long as handing over the GIL a dozen times.
+    WORTH_THE_GIL = 32768
+
+
+cdef int number_of(PyObject* ufunc) noexcept:
+    cdef int number = 0
+    while number < 5 and UFUNCS[number] != ufunc:
+        number += 1
+    return number
+
+
+cdef bint holds(const IntegerType* type, value, uint64_t* bits) except -1:
+    """Whether the type holds the value. If so, `bits` is its two's complement."""
+    cdef int overflow
+    cdef int64_t small = PyLong_AsLongLongAndOverflow(value, &overflow)
+    if overflow:
+        if overflow < 0 or value > type.greatest:
+            return False
+        bits[0] = value
+        return True
+    bits[0] = <uint64_t>small
+    return small >= type.least if small < 0 else bits[0] <= type.greatest
 
 
 cdef object read_int(const char* pointer):
@@ -79,41 +107,37 @@ cdef int against_one_int(
     PyArrayMethod_Context* context, int side, char** data, npy_intp count, const npy_intp* strides
 ) except -1:
     """The operand at `side` is one Python int."""
-    cdef int code = context.descriptors[1 - side].type
+    cdef const IntegerType* type = &TYPES[<int>context.descriptors[1 - side].type]
+    cdef int number = number_of(context.caller)
     cdef Integer native
     cdef uint64_t bits
-    cdef int loop, size
     cdef char answer
     cdef npy_intp i
     cdef char* operands[3]
     cdef ptrdiff_t steps[3]
-    test, loops = COMPARISONS[<object>context.caller]
-    low, high, size = RANGES[code]
     value = read_int(data[side])
-    if not low <= value <= high:
-        answer = test(low, value) if side else test(value, low)
+    if not holds(type, value, &bits):
+        answer = TESTS[number](0, value) if side else TESTS[number](value, 0)
         for i in range(count):
             data[2][i * strides[2]] = answer
         return 0
 
-    bits = <uint64_t><int64_t>value if value < 0 else <uint64_t>value
-    if size == 1:
+    if type.size == 1:
         native.u8 = <uint8_t>bits
-    elif size == 2:
+    elif type.size == 2:
         native.u16 = <uint16_t>bits
-    elif size == 4:
+    elif type.size == 4:
         native.u32 = <uint32_t>bits
     else:
         native.u64 = bits
     for i in range(3):
         operands[i] = <char*>&native if i == side else data[i]
         steps[i] = 0 if i == side else strides[i]
-    loop = pyops_loop_variant(loops[code], steps)
-    if count < 500:  # Not worth releasing the GIL, by NumPy's own measure.
-        pyops_loop_run(loop, operands, count, steps)
+    if count < WORTH_THE_GIL:
+        pyops_loop_run(type.loops[number], operands, count, steps)
     else:
         with nogil:
-            pyops_loop_run(loop, operands, count, steps)
+            pyops_loop_run(type.loops[number], operands, count, steps)
     return 0
 
 
@@ -137,7 +161,7 @@ cdef int compare(
         for k in range(3):
             element[k] = data[k] + done * strides[k]
         if both:
-            test = COMPARISONS[<object>context.caller][0]
+            test = TESTS[number_of(context.caller)]
             element[2][0] = test(read_int(element[0]), read_int(element[1]))
             done += 1
         else:
@@ -165,8 +189,17 @@ cdef int add_loop(ufunc, first, second) except -1:
 
 def add_loops(ufunc, dict loops, test):
     """Gives a comparison ufunc its loops for Python ints. `test` compares two of them."""
-    COMPARISONS[ufunc] = (test, {ord(code): loops[code + code + "?"] for code in INTEGERS})
+    cdef int number = len(TESTS)
+    cdef IntegerType* type
+    if number == 6:
+        raise RuntimeError("there are only six comparisons")
+    UFUNCS[number] = <PyObject*>ufunc
+    TESTS.append(test)
     add_loop(ufunc, "O", "O")
     for code in INTEGERS:
+        info = np.iinfo(code)
+        type = &TYPES[ord(code)]
+        type.least, type.greatest, type.size = info.min, info.max, info.bits // 8
+        type.loops[number] = loops[code + code + "?"]
         add_loop(ufunc, code, "O")
         add_loop(ufunc, "O", code)

@@ -27,7 +27,6 @@ cdef extern from "pyops/elementwise.h" nogil:
 
     const pyops_op* pyops_op_at(int op)
     const pyops_signature* pyops_loop_at(int loop)
-    int pyops_loop_variant(int loop, const ptrdiff_t* strides)
     void pyops_loop_run(int loop, char** data, int64_t count, const ptrdiff_t* strides)
 
 
@@ -65,8 +64,7 @@ cdef tuple IDENTITIES = (
 cdef void run_loop(
     char** data, const npy_intp* count, const npy_intp* strides, void* loop
 ) noexcept nogil:
-    cdef int variant = pyops_loop_variant(<int><intptr_t>loop, <const ptrdiff_t*>strides)
-    pyops_loop_run(variant, data, count[0], <const ptrdiff_t*>strides)
+    pyops_loop_run(<int><intptr_t>loop, data, count[0], <const ptrdiff_t*>strides)
 
 
 cdef object operand_type(PyObject* dtype_class):

@@ -1,5 +1,6 @@
 """Functions in front of a ufunc, where NumPy's signature is not a ufunc's."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,11 @@ from pyops._ufuncs import UFUNCS
 __all__ = ["clip", "deinterleave", "imag", "interleave", "real", "where"]
 
 # By size: a type that stands for one element, and a type that stands for two.
-_STAND_INS = {1: ("u1", "u2"), 2: ("u2", "u4"), 4: ("u4", "u8"), 8: ("u8", "c16")}
+_STAND_INS = {
+    size: (np.dtype(f"u{size}"), np.dtype(two))
+    for size, two in [(1, "u2"), (2, "u4"), (4, "u8"), (8, "c16")]
+}
+_CLIP, _DEINTERLEAVE = UFUNCS["clip"], UFUNCS["deinterleave"]
 
 _INTEGER_RANGES: dict[object, tuple[int, int]] = {
     np.dtype(order + code): (np.iinfo(code).min, np.iinfo(code).max)
@@ -31,6 +36,9 @@ def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options
     >>> pyops.clip([-2.0, 0.5, 7.0], 0, 1)
     array([0. , 0.5, 1. ])
     """
+    if type(x) is np.ndarray and type(min) is int is type(max) and not options:
+        if bounds := _typed_bounds(x.dtype, min, max):
+            return _CLIP(x, bounds[0], bounds[1], out=out)
     if options:  # NumPy's older names for the bounds.
         min = options.pop("a_min", None) if min is None else min
         max = options.pop("a_max", None) if max is None else max
@@ -49,7 +57,16 @@ def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options
         return UFUNCS["minimum"](x, x if max is None else max, **options)
     if max is None:
         return UFUNCS["maximum"](x, min, **options)
-    return UFUNCS["clip"](x, min, max, **options)
+    return _CLIP(x, min, max, **options)
+
+
+@functools.lru_cache(maxsize=256)
+def _typed_bounds(dtype: np.dtype[Any], low: int, high: int) -> tuple[Any, Any] | None:
+    """As 0-d arrays, if `dtype` holds both. NumPy takes as long to convert them as to clip 10 kB."""
+    limits = _INTEGER_RANGES.get(dtype)
+    if not (limits and limits[0] <= low <= limits[1] and limits[0] <= high <= limits[1]):
+        return None
+    return np.array(low, dtype.char), np.array(high, dtype.char)
 
 
 def where(condition: Any, x: Any, y: Any, /, out: Any = None, **options: Any) -> Any:
@@ -115,11 +132,11 @@ def deinterleave(x: ArrayLike, /) -> tuple[NDArray[Any], NDArray[Any]]:
     (array([1, 2, 3]), array([10, 20, 30]))
     """
     array = _plain(x, "deinterleave")
-    if array.ndim == 0 or array.shape[-1] % 2:
-        raise ValueError(f"deinterleave needs a last axis of even length, not shape {array.shape}")
-    dtype = array.dtype
-    if dtype.itemsize in _STAND_INS and dtype.isnative and array.strides[-1] == dtype.itemsize:
-        even, odd = UFUNCS["deinterleave"](array.view(_STAND_INS[dtype.itemsize][1]), order="C")
+    shape, dtype, size = array.shape, array.dtype, array.itemsize
+    if not shape or shape[-1] % 2:
+        raise ValueError(f"deinterleave needs a last axis of even length, not shape {shape}")
+    if size in _STAND_INS and dtype.isnative and array.strides[-1] == size:
+        even, odd = _DEINTERLEAVE(array.view(_STAND_INS[size][1]), order="C")
         return even.view(dtype), odd.view(dtype)
     native = np.result_type(dtype)
     return array[..., ::2].astype(native, order="C"), array[..., 1::2].astype(native, order="C")

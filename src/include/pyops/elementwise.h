@@ -35,10 +35,6 @@ typedef struct {
 PYOPS_API const pyops_op* pyops_op_at(int op);
 PYOPS_API const pyops_signature* pyops_loop_at(int loop);
 
-/* The number to give pyops_loop_run for these strides: `loop`, or that of a variant with the same
- * results which keeps scalar operands in registers. */
-PYOPS_API int pyops_loop_variant(int loop, const ptrdiff_t* strides);
-
 /* Runs a loop as NumPy would: any byte strides and alignment, with the result of a forward walk if
  * operands overlap. It may use the thread pool, and raises FP flags on the calling thread. */
 PYOPS_API void pyops_loop_run(int loop, char* const* data, int64_t count, const ptrdiff_t* strides);

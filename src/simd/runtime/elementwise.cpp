@@ -18,6 +18,7 @@ namespace {
 // Four buffers of this size leave most of the L1 cache alone.
 constexpr int kBufferBytes = 4096;
 constexpr int64_t kCheapGrain = 1 << 16, kCostlyGrain = 1 << 14;
+constexpr int64_t kCacheLine = 64, kWorthAligning = 8192;
 
 int operands_of(const Loop& loop) { return loop.signature.nin + loop.signature.nout; }
 
@@ -78,18 +79,40 @@ Order order_of(const Loop& loop, char* const* data, int64_t count, const ptrdiff
   return order;
 }
 
-// The usual small call: one output, and every operand contiguous and clear of it.
+// The usual call: one output, and every operand contiguous, and clear of it or the same.
 bool is_plain(const Loop& loop, char* const* data, int64_t count, const ptrdiff_t* strides) {
   const int out = loop.signature.nin;
   if (loop.signature.nout != 1 || strides[out] != loop.sizes[out]) return false;
   const intptr_t low = intptr_t(data[out]), high = low + count * strides[out];
   for (int i = 0; i < out; ++i) {
     const intptr_t start = intptr_t(data[i]);
-    if (strides[i] != loop.sizes[i] || (start < high && low < start + count * strides[i])) {
-      return false;
-    }
+    if (strides[i] != loop.sizes[i]) return false;
+    const intptr_t end = start + count * strides[i];
+    if (start < high && low < end && (start != low || end != high)) return false;
   }
   return true;
+}
+
+// NumPy aligns arrays to 16 bytes only, and vectors that straddle cache lines slow a cheap loop by
+// up to a third. So the elements up to a line's start go first, counted in the widest operand, and
+// in an output for choice.
+__attribute__((noinline)) int run_aligned(const Loop& loop, char* const* data, int64_t count) {
+  int lead = 0;
+  for (int i = 1; i < operands_of(loop); ++i) {
+    if (loop.sizes[i] >= loop.sizes[lead]) lead = i;
+  }
+  const int64_t head = (-uintptr_t(data[lead]) % kCacheLine) >> __builtin_ctz(loop.sizes[lead]);
+  // The extra call and tail take as long as some thousands of bytes do.
+  if (head == 0 || count * loop.sizes[lead] < 4 * kWorthAligning) return loop.block(data, count);
+  char* rest[PYOPS_MAX_OPERANDS];
+  for (int i = 0; i < operands_of(loop); ++i) rest[i] = data[i] + head * loop.sizes[i];
+  const int flags = loop.block(data, head);
+  return flags | loop.block(rest, count - head);
+}
+
+int run_contiguous(const Loop& loop, char* const* data, int64_t count) {
+  return loop.cheap && count >= kWorthAligning ? run_aligned(loop, data, count)
+                                               : loop.block(data, count);
 }
 
 int run_buffered(const Loop& loop, char* const* data, int64_t count, const ptrdiff_t* strides) {
@@ -143,7 +166,8 @@ void run_blocks(const Loop& loop, char* const* data, int64_t count, const ptrdif
   const bool contiguous =
       count == 1 || std::equal(strides, strides + operands_of(loop), loop.sizes);
   with_right_flags(loop, [&] {
-    return contiguous ? loop.block(data, count) : run_buffered(loop, data, count, strides);
+    return contiguous ? run_contiguous(loop, data, count)
+                      : run_buffered(loop, data, count, strides);
   });
 }
 
@@ -152,9 +176,10 @@ void run_blocks(const Loop& loop, char* const* data, int64_t count, const ptrdif
 void pyops_loop_run(int number, char* const* data, int64_t count, const ptrdiff_t* strides) {
   using namespace pyops;
   if (count <= 0) return;
-  const Loop& loop = active_loop(number);
-  if (count < kCostlyGrain && is_plain(loop, data, count, strides)) {
-    return with_right_flags(loop, [&] { return loop.block(data, count); });
+  const Loop& loop = active_loop(number, strides);
+  const int64_t grain = loop.cheap ? kCheapGrain : kCostlyGrain;
+  if (count < 2 * grain && is_plain(loop, data, count, strides)) {
+    return with_right_flags(loop, [&] { return run_contiguous(loop, data, count); });
   }
   switch (count == 1 ? Order::kForwardBlocks : order_of(loop, data, count, strides)) {
     case Order::kOneByOne:
@@ -162,7 +187,7 @@ void pyops_loop_run(int number, char* const* data, int64_t count, const ptrdiff_
     case Order::kForwardBlocks:
       return run_blocks(loop, data, count, strides);
     case Order::kAny:
-      parallel_for(count, loop.cheap ? kCheapGrain : kCostlyGrain, [&](int64_t begin, int64_t end) {
+      parallel_for(count, grain, [&](int64_t begin, int64_t end) {
         char* part[PYOPS_MAX_OPERANDS];
         for (int i = 0; i < operands_of(loop); ++i) part[i] = data[i] + begin * strides[i];
         run_blocks(loop, part, end - begin, strides);

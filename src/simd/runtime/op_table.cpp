@@ -6,12 +6,12 @@
 
 namespace pyops {
 
-PYOPS_DISPATCH(LoopTable, float32_loops)
-PYOPS_DISPATCH(LoopTable, float64_loops)
-PYOPS_DISPATCH(LoopTable, float16_loops)
-PYOPS_DISPATCH(LoopTable, integer_loops)
-PYOPS_DISPATCH(LoopTable, complex64_loops)
-PYOPS_DISPATCH(LoopTable, complex128_loops)
+#define PYOPS_FAMILIES(X) \
+  X(float32_loops)        \
+  X(float64_loops) X(float16_loops) X(integer_loops) X(complex64_loops) X(complex128_loops)
+
+#define PYOPS_DECLARE(name) PYOPS_FOR_EACH_BACKEND(PYOPS_DECLARE_TABLE, LoopTable, name)
+PYOPS_FAMILIES(PYOPS_DECLARE)
 
 namespace {
 
@@ -22,39 +22,34 @@ constexpr pyops_op kOps[] = {
 #undef OP
 };
 
-struct Family {
-  const LoopTable* scalar;  // Stands for all in what they share: the count and the signatures.
-  const LoopTable& (*active)();
-};
+#define PYOPS_COUNT(...) +1
+constexpr int kBackendCount = PYOPS_FOR_EACH_BACKEND(PYOPS_COUNT, );
 
-constexpr Family kFamilies[] = {
-    {&scalar::float32_loops, active_float32_loops},
-    {&scalar::float64_loops, active_float64_loops},
-    {&scalar::float16_loops, active_float16_loops},
-    {&scalar::integer_loops, active_integer_loops},
-    {&scalar::complex64_loops, active_complex64_loops},
-    {&scalar::complex128_loops, active_complex128_loops},
-};
+// A table for each back end. The first stands for all in what they share: the signatures.
+#define PYOPS_TABLES(name) {PYOPS_FOR_EACH_BACKEND(PYOPS_TABLE_ADDRESS, name)},
+constexpr const LoopTable* kFamilies[][kBackendCount] = {PYOPS_FAMILIES(PYOPS_TABLES)};
 
-// In a loop's number, marks its variant for scalar operands.
-constexpr int kWithScalars = 1 << 20;
-
-// The family that holds a loop, whose number becomes its place there.
-const Family* locate(int& loop) {
+// The table that holds a loop, whose number becomes its place there.
+const LoopTable* locate(int backend, int& loop) {
   if (loop < 0) return nullptr;
-  for (const Family& family : kFamilies) {
-    if (loop < family.scalar->count) return &family;
-    loop -= family.scalar->count;
+  for (const auto& family : kFamilies) {
+    if (loop < family[backend]->count) return family[backend];
+    loop -= family[backend]->count;
   }
   return nullptr;
 }
 
 }  // namespace
 
-const Loop& active_loop(int loop) {
-  int place = loop & ~kWithScalars;
-  const LoopTable& table = locate(place)->active();
-  return (loop & kWithScalars ? table.with_scalars : table.loops)[place];
+const Loop& active_loop(int loop, const ptrdiff_t* strides) {
+  const LoopTable& table = *locate(active_backend(), loop);
+  note_backend_run(table.backend);
+  if (strides && strides[1] == 0) {
+    const Loop& variant = table.with_scalars[loop];
+    const uint8_t* const end = variant.sizes + variant.signature.nin + variant.signature.nout;
+    if (variant.block && std::equal(variant.sizes, end, strides)) return variant;
+  }
+  return table.loops[loop];
 }
 
 }  // namespace pyops
@@ -64,15 +59,6 @@ const pyops_op* pyops_op_at(int op) {
 }
 
 const pyops_signature* pyops_loop_at(int loop) {
-  const auto* family = pyops::locate(loop);
-  return family ? &family->scalar->loops[loop].signature : nullptr;
-}
-
-int pyops_loop_variant(int number, const ptrdiff_t* strides) {
-  if (strides[1] != 0) return number;
-  int place = number;
-  const auto* family = pyops::locate(place);
-  const pyops::Loop& loop = family->scalar->with_scalars[place];
-  const uint8_t* const end = loop.sizes + loop.signature.nin + loop.signature.nout;
-  return loop.block && std::equal(loop.sizes, end, strides) ? number | pyops::kWithScalars : number;
+  const pyops::LoopTable* table = pyops::locate(0, loop);
+  return table ? &table->loops[loop].signature : nullptr;
 }

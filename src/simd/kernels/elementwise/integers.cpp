@@ -1,5 +1,6 @@
 // The loop of each row of ops.def, for bool and the eight integer types.
 #include "kernels/elementwise/masks.h"
+#include "vec/unzip.h"
 
 namespace pyops::PYOPS_BACKEND {
 namespace {
@@ -31,14 +32,16 @@ struct InterleaveStep {
   }
 };
 
+// A whole cache line to each output in turn.
 template <class T>
 struct DeinterleaveStep {
-  static constexpr int kLanes = Vec<T>::kLanes;
+  using V = Pair<Vec<T>>;
+  static constexpr int kLanes = V::kLanes;
 
   static PYOPS_INLINE int step(const char* both, char* even, char* odd) {
-    const Pair<Vec<T>> parts = deinterleave(Pair<Vec<T>>::load(both));
-    parts.lo.store(even);
-    parts.hi.store(odd);
+    const Pair<Vec<T>> first = unzip(V::load(both)), second = unzip(V::load(both + sizeof(V)));
+    V(settle(first.lo), settle(second.lo)).store(even);
+    V(settle(first.hi), settle(second.hi)).store(odd);
     return 0;
   }
 };
