@@ -25,8 +25,8 @@ void copy_by_columns(const Rows rows, char* buffer) {
     char* packed = buffer + column * kSize;
 #pragma GCC unroll 4
     for (int64_t row = 0; row < rows.count; ++row) {
-      char *const a = element + row * rows.row_stride, *const b =
-                                                           packed + row * rows.length * kSize;
+      char* const a = element + row * rows.row_stride;
+      char* const b = packed + row * rows.length * kSize;
       std::memcpy(kWrites ? a : b, kWrites ? b : a, kSize);
     }
   }

@@ -77,22 +77,24 @@ constexpr Loop step_loop(bool keeps_flags, bool cheap) {
                                 keeps_flags, cheap);
 }
 
-// Kernel F on an array and one or two scalars.
-template <class F, class T>
-struct ScalarStep {
-  using Scalar = T;
-  using V = Repeated<Vec<T>, kIsPair<Vec<T>> || !kFastFma ? 1 : 4>;
-  static constexpr int kLanes = V::kLanes;
-
-  static PYOPS_INLINE int step(const char* in, const char* second, char* out) {
-    F::apply(V::load(in), V(load_scalar<T>(second))).store(out);
-    return 0;
+// Kernel F on an array and one or two scalars, which are the operands k.
+template <class F, class T, size_t... k>
+int scalars_block(char* const* data, int64_t count) {
+  using V = Vec<T>;
+  using Group = Repeated<V, !kFastFma ? 1 : kIsPair<V> ? 2 : 4>;
+  const T scalars[] = {load_scalar<T>(data[k])...};
+  const char* const in = data[0];
+  char* const out = data[F::kArity];
+  int64_t i = 0;
+  for (; i + Group::kLanes <= count; i += Group::kLanes) {
+    F::apply(Group::load(in + i * sizeof(T)), Group(scalars[k - 1])...).store(out + i * sizeof(T));
   }
-  static PYOPS_INLINE int step(const char* in, const char* second, const char* third, char* out) {
-    F::apply(V::load(in), V(load_scalar<T>(second)), V(load_scalar<T>(third))).store(out);
-    return 0;
+  for (; i < count; i += V::kLanes) {
+    const V x = load_padded<V>(in, i, count - i);
+    store_trimmed(out, i, count - i, F::apply(x, V(scalars[k - 1])...));
   }
-};
+  return 0;
+}
 
 // Kernel F on lanes of type T, for operands whose type S has the same bits.
 template <class F, class T, class S = T>
@@ -102,9 +104,9 @@ constexpr Loop lane_loop() {
   if constexpr (F::kDirect && F::kArity == 2) loop.walk = Blocks<F, T>::walk;
   if constexpr (kFolds<F, T>) loop.fold = Folds<F, T>::fold;
   if constexpr (F::kDirect && F::kArity == 2) {
-    loop.with_scalars = Steps<ScalarStep<F, T>, 2, sizeof(T), 0, sizeof(T)>::block;
+    loop.with_scalars = scalars_block<F, T, 1>;
   } else if constexpr (F::kDirect && F::kArity == 3) {
-    loop.with_scalars = Steps<ScalarStep<F, T>, 3, sizeof(T), 0, 0, sizeof(T)>::block;
+    loop.with_scalars = scalars_block<F, T, 1, 2>;
   }
   return loop;
 }

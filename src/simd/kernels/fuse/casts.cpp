@@ -1,4 +1,4 @@
-// Conversions between types, and other moves of bytes. pyops/_fuse/lower.py composes the rest from
+// Conversions between types, and other moves of bytes. pyops/_fuse/steps.py composes the rest from
 // these: float16 goes through float32, and complex through its parts' type.
 #include <cfenv>
 

@@ -1,41 +1,30 @@
-// Arithmetic with one scalar operand, which stays in a register. A ufunc's loop would read it from
-// a filled buffer, and a few of those crowd an expression's temporaries out of the L1 cache.
-#include "kernels/elementwise/blocks.h"
+// The ufuncs' loop for a scalar operand, listed for either side of it. Read from filled buffers, a
+// few scalars would crowd an expression's temporaries out of the L1 cache.
+#include "kernels/elementwise/masks.h"
 #include "math/arithmetic.h"
 #include "runtime/fuse_kernels.h"
 
 namespace pyops::PYOPS_BACKEND {
 namespace {
 
-template <class F, int kScalar, class V>
-PYOPS_INLINE V apply(V x, Lane<V> scalar) {
-  return kScalar == 0 ? F::apply(V(scalar), x) : F::apply(x, V(scalar));
-}
+template <class F>
+struct Reversed : F {
+  template <class V>
+  static PYOPS_INLINE V apply(V a, V b) {
+    return F::apply(b, a);
+  }
+};
 
-// data[kScalar] points at one element.
-template <class F, class T, int kScalar>
-int block(char* const* data, int64_t count) {
-  using V = Vec<T>;
-  using Group = InFlight<V, kIsPair<V> ? 2 : 4>;
-  const T scalar = load_scalar<T>(data[kScalar]);
-  const char* const in = data[1 - kScalar];
-  char* const out = data[2];
-  int64_t i = 0;
-  for (; i + Group::kLanes <= count; i += Group::kLanes) {
-    apply<F, kScalar>(Group::load(in + i * sizeof(T)), scalar).store(out + i * sizeof(T));
-  }
-  for (; i < count; i += V::kLanes) {
-    store_trimmed(out, i, count - i, apply<F, kScalar>(load_padded<V>(in, i, count - i), scalar));
-  }
-  return 0;
-}
+template <class F, class T>
+constexpr Loop::Block kScalarFirst = exchanged_block<scalars_block<Reversed<F>, T, 1>>;
 
-#define PYOPS_ROWS(name, F)                                   \
-  {{"scalar_" name, "fff"}, true, block<F, float, 0>},        \
-      {{name "_scalar", "fff"}, true, block<F, float, 1>},    \
-      {{"scalar_" name, "ddd"}, true, block<F, double, 0>}, { \
-    {name "_scalar", "ddd"}, true, block<F, double, 1>        \
-  }
+// clang-format off
+#define PYOPS_ROWS(name, F)                                    \
+  {{"scalar_" name, "fff"}, true, kScalarFirst<F, float>},     \
+  {{"scalar_" name, "ddd"}, true, kScalarFirst<F, double>},    \
+  {{name "_scalar", "fff"}, true, scalars_block<F, float, 1>}, \
+  {{name "_scalar", "ddd"}, true, scalars_block<F, double, 1>}
+// clang-format on
 
 constexpr FuseKernel kKernels[] = {PYOPS_ROWS("add", Add), PYOPS_ROWS("subtract", Subtract),
                                    PYOPS_ROWS("multiply", Multiply), PYOPS_ROWS("divide", Divide)};
