@@ -14,7 +14,7 @@ from pyops._arguments import shown
 from pyops._arrays import Array
 from pyops._fuse import _native, containers, dims, explain, phases, tiles, trace
 from pyops._fuse.dims import Declaration, declarations
-from pyops._fuse.graph import MAX_INPUTS, Graph, Node
+from pyops._fuse.graph import MAX_INPUTS, Graph, Node, extract
 from pyops._fuse.lower import reduced_dtype
 from pyops._fuse.phases import Phase
 from pyops._fuse.program import Inputs, Program, as_inputs, out_views, shape_of
@@ -24,7 +24,7 @@ Dims = Mapping[str, Sequence[str | None]] | str | None
 
 
 class Traced(NamedTuple):
-    graph: Graph
+    graph: Graph  # with the changes to arguments that no result needs
     several: bool  # whether the function returns a tuple
     captured: tuple[Array, ...]  # the inputs that follow the arguments
 
@@ -51,7 +51,8 @@ class Fused(_native.Caller):
     def _traced(self) -> Traced:
         with self._lock:
             if self._trace is None:
-                graph, several, captured = traced = self._tracer()
+                whole, several, captured = traced = self._tracer()
+                graph = self._graph = extract(*whole, {})
                 self._names = [p.name for p in self._parameters]
                 self._names += [f"constant{i}" for i in range(len(captured))]
                 self._program = (
@@ -64,11 +65,11 @@ class Fused(_native.Caller):
 
     @functools.cached_property
     def _phases(self) -> list[Phase]:
-        return phases.split(self._traced().graph, self._names, elementwise=False)
+        return phases.split(self._graph, self._names, elementwise=False)
 
     @functools.cached_property
     def _container_phases(self) -> list[Phase]:
-        return phases.split(self._traced().graph, self._names, elementwise=True)
+        return phases.split(self._graph, self._names, elementwise=True)
 
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
         try:
@@ -101,11 +102,13 @@ class Fused(_native.Caller):
                 x.shape if hasattr(x, "shape") else np.shape(x) for x in values if self._declared
             ]
             dims.check(self._declared, self._names, shapes)
-            results = phases.evaluate(graph, self._container_phases, values, _run_on_containers)
+            results = phases.evaluate(
+                self._graph, self._container_phases, values, _run_on_containers
+            )
         return tuple(results) if several else results[0]
 
     def _on_arrays(self, values: Sequence[Any], out: Any, log: Any) -> list[Any]:
-        graph, inputs = self._traced().graph, self._plain(values)
+        graph, inputs = self._graph, self._plain(values)
         outs = () if out is None else out if isinstance(out, tuple) else (out,)
         if out is not None and len(outs) != len(graph.results):
             raise ValueError(
@@ -169,7 +172,7 @@ class Fused(_native.Caller):
         if self._program:
             describe(Phase(self._program, [], []), inputs)
         else:
-            phases.evaluate(self._traced().graph, self._phases, inputs, describe)
+            phases.evaluate(self._graph, self._phases, inputs, describe)
         head = [self.__name__, f"back end: {cpu_capability()}", f"broadcasting: {verdict}"]
         return "\n".join(head + [line for lines in passes for line in lines])
 

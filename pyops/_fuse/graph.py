@@ -1,6 +1,6 @@
 """What a traced function computes, free of types and shapes. Pickles hold these nodes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 MAX_OPERATIONS = 4096
@@ -46,6 +46,13 @@ class Graph(NamedTuple):
 
     nodes: tuple[Node, ...]
     results: tuple[int, ...]
+
+
+def is_input(node: Node, earlier: Container[int]) -> bool:
+    """Whether `node` is an input, as it came or changed in place, as the `earlier` ones are."""
+    return node.op == "input" or (
+        node.op in ("updated", "overwritten") and node.operands[0] in earlier
+    )
 
 
 def needed(nodes: Sequence[Node], results: Iterable[int], known: Iterable[int] = ()) -> list[int]:

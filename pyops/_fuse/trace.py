@@ -21,6 +21,7 @@ from pyops._fuse.graph import (
     Graph,
     Node,
     extract,
+    is_input,
 )
 from pyops._fuse.lower import COMPOSED, OPERATORS
 from pyops._fuse.steps import check_dtype
@@ -44,6 +45,8 @@ class Recording:
         self.reductions = 0
         # By id, the values that in-place operators have read or made, and that still have a name.
         self.changed: weakref.WeakValueDictionary[int, Tracer] = weakref.WeakValueDictionary()
+        self.input_updates: list[int] = []  # the nodes of in-place operators on inputs
+        self._inputs: set[int] = set()
         self._arguments = arguments
         self._operations = 0
         self._known: dict[Any, int] = {}
@@ -62,10 +65,16 @@ class Recording:
             )
         # 1, 1.0 and True are equal, and so are 0.0 and -0.0.
         is_float = isinstance(node.detail, float | complex)
-        key = node, type(node.detail), repr(node.detail) if is_float else None
+        # A caller may pass one array for two inputs, so a change to one may change any.
+        epoch = 0 if self._inputs.isdisjoint(node.operands) else len(self.input_updates)
+        key = node, type(node.detail), repr(node.detail) if is_float else None, epoch
         if key not in self._known:
-            self._known[key] = len(self.nodes)
+            index = self._known[key] = len(self.nodes)
             self.nodes.append(node)
+            if is_input(node, self._inputs):
+                self._inputs.add(index)
+                if node.op == "updated":
+                    self.input_updates.append(index)
         return self._known[key]
 
     def node_of(self, x: Any) -> int:
@@ -314,7 +323,10 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 
 def trace(call: Callable[..., Any], arguments: int) -> tuple[Graph, bool, list[Array]]:
-    """The graph of `call`, whether it returns a tuple, and the outside arrays that it reads."""
+    """The graph of `call`, whether it returns a tuple, and the outside arrays that it reads.
+
+    The graph keeps each change to an argument for `replay`, even if no result needs it.
+    """
     recording = Recording(arguments)
     try:
         returned = call(*[recording.add("input", (), i) for i in range(arguments)])
@@ -333,15 +345,30 @@ def trace(call: Callable[..., Any], arguments: int) -> tuple[Graph, bool, list[A
         indices = [recording.node_of(result) for result in results]
     finally:
         recording.open = False
-    return extract(recording.nodes, indices, {}), several, recording.captured
+    nodes, kept = extract(recording.nodes, indices + recording.input_updates, {})
+    return Graph(nodes, kept[: len(indices)]), several, recording.captured
 
 
 def replay(graph: Graph, inputs: Sequence[Any], recording: Recording) -> list[Tracer]:
-    """Makes `graph` part of the function that is being traced."""
-    values: list[Any] = []
-    for op, operands, detail in graph.nodes:
-        if op == "input":
-            values.append(Tracer(recording, recording.node_of(inputs[detail])))
+    """Makes `graph` part of the function that is being traced, whose values it may change."""
+    last_use = {i: index for index, node in enumerate(graph.nodes) for i in node.operands}
+    values: dict[int, Tracer] = {}
+    callers: set[int] = set()
+    for index, node in enumerate(graph.nodes):
+        operands = [values[i] for i in node.operands]
+        if not is_input(node, callers):
+            values[index] = recording.add(node.op, operands, node.detail)
+            continue
+        callers.add(index)
+        if node.op == "input":
+            x = inputs[node.detail]
+            values[index] = x if isinstance(x, Tracer) else Tracer(recording, recording.node_of(x))
         else:
-            values.append(recording.add(op, [values[i] for i in operands], detail))
-    return [values[i] for i in graph.results]
+            # _update has overwritten the other names already.
+            values[index] = _update(*operands) if node.op == "updated" else operands[0]
+        # Each value that is still held would be overwritten by each later update.
+        for i in node.operands:
+            if last_use[i] == index and i not in graph.results:
+                values.pop(i, None)
+    # As in a real call, no result is the same array as an argument or another result.
+    return [Tracer(recording, recording.node_of(values[i])) for i in graph.results]

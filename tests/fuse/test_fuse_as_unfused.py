@@ -1,6 +1,7 @@
 """Code written for NumPy and SciPy means the same when it is fused."""
 
 import operator
+import pickle
 
 import numpy as np
 import pytest
@@ -10,6 +11,14 @@ import pyops as po
 
 pytestmark = pytest.mark.host
 X = np.arange(1.0, 4)
+
+
+def plain(function):
+    return function
+
+
+def unpickled(function):
+    return pickle.loads(pickle.dumps(po.fuse(function)))
 
 
 def test_a_callee_may_change_an_array_twice():
@@ -40,6 +49,55 @@ def test_in_place_operators_reach_every_name_of_an_array_and_no_other_of_a_numbe
 
     for got, expected in zip(po.fuse(function)(X, 0.5), function(X, 0.5), strict=True):
         assert np.array_equal(got, expected)
+
+
+@pytest.mark.parametrize("wrap", [po.fuse, unpickled])
+@pytest.mark.parametrize("seed", range(40))
+def test_a_fused_callee_changes_its_callers_arrays_and_not_its_numbers(wrap, seed):
+    rng = np.random.default_rng(seed)
+    steps, passed = rng.integers(3, size=(6, 3)), rng.integers(4, size=3)
+
+    def callee(a, b, c):
+        names, seen = [a, b, c], []
+        for kind, i, j in steps:
+            seen.append(names[j] * 3)
+            names[i] = names[j] if kind == 0 else operator.iadd(names[i], kind)
+        return *seen, names[0] * 1
+
+    def caller(wrap):
+        inner = wrap(callee)
+
+        def function(x, s):
+            names = [x * 2, x * 2, s * 2, s + 1]
+            return *inner(*[names[i] for i in passed]), *names
+
+        return function
+
+    for got, expected in zip(po.fuse(caller(wrap))(X, 0.5), caller(plain)(X, 0.5), strict=True):
+        assert np.array_equal(got, expected)
+
+
+def test_the_results_of_a_fused_callee_are_new_arrays():
+    inner = po.fuse(lambda a: (a * 2, a * 2, a))
+
+    def function(x):
+        y = x + 0
+        first, second, same = inner(y)
+        first += 1
+        same += 1
+        return first, second, same, y
+
+    assert_same(po.fuse(function)(X), function(X))
+
+
+def test_a_long_run_of_changes_in_a_fused_callee_fits():
+    @po.fuse
+    def count_up(a):
+        for _ in range(600):
+            a += 1
+        return a
+
+    assert_same(po.fuse(lambda x: count_up(x * 2))(X), 2 * X + 600)
 
 
 def test_a_long_run_of_in_place_operators_fits():
