@@ -1,6 +1,7 @@
 """ONNX's own node cases, for every operator in pyops.onnx.OPS."""
 
 import importlib
+import pickle
 import subprocess
 import sys
 
@@ -72,6 +73,12 @@ def test_every_operator_passes_its_node_cases(subtests):
                     assert failure(case), "ONNX has mended this case: take it off the list"
                 else:
                     assert failure(case) is None
+
+
+def test_every_operator_pickles():
+    from pyops.onnx import OPS
+
+    assert pickle.loads(pickle.dumps(OPS)) == OPS
 
 
 def run_node(operator, data, indices, **attributes):

@@ -99,3 +99,5 @@ OPS: list[type[OpRun]] = [
     )
     for name, function in sorted(_FUNCTIONS.items())
 ]
+# A pickle finds a class by its name here.
+globals().update({each.__name__: each for each in OPS})
