@@ -10,14 +10,13 @@ from decimal import Decimal, localcontext
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pyops import _check_inputs as inputs, _decimal_math, _runtime
+from pyops._arrays import Array
 from pyops._config import show_config
 from pyops._settings import cpu_capabilities, cpu_capability, set_cpu_capability
 from pyops._ufuncs import OPERATIONS, UFUNCS
 
-Array = NDArray[Any]
 # A trial is the operands, and a measure of the result: each element's error, as a share of the
 # error that is allowed.
 Trial = tuple[list[Array], Callable[[Array], Array]]

@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from pyops._arrays import Array
 
 _POSITIVE = {"log", "log2", "log10", "log1p", "rsqrt", "lgamma"}
 _WITHIN_ONE = {"asin", "acos", "atanh", "erfinv"}

@@ -50,7 +50,7 @@ def test_the_command_passes_with_no_test_tools():
     assert done.returncode == 0, done.stdout + done.stderr
     lines = done.stdout.splitlines()
     assert lines[-1] == "passed"
-    assert po.cpu_capabilities() in [type(po.cpu_capabilities())(line.split()) for line in lines]
+    assert po.cpu_capabilities() in [line.split() for line in lines]
     assert set(UFUNCS) <= {line.split()[0] for line in lines if line}
 
 
