@@ -1,11 +1,11 @@
 """The matrix's own checks can fail."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-import pyops as po
 from pyops._ufuncs import UFUNCS
 from tools.matrix import report, sample, system
 from tools.matrix.inputs import operands
@@ -17,11 +17,13 @@ pytestmark = pytest.mark.host
 ROWS = {row.name: row for row in all_rows()}
 SOUND = {
     "package": "/wheel/pyops/__init__.py",
+    "sleef": "3.5.1",
     "detected": "vsx",
     "backends": ["vsx"],
     "counts": {"passed": 10},
     "pytest_status": 0,
     "check_status": 0,
+    "exit_status": 0,
 }
 
 
@@ -35,11 +37,18 @@ SOUND = {
         ({"counts": {"passed": 9, "skipped": 1}}, "tests were skipped"),
         ({"pytest_status": 1}, "pytest exited with status 1"),
         ({"check_status": 1}, "the self-check failed"),
+        ({"exit_status": -11}, "Python exited with status -11"),
     ],
 )
 def test_a_row_fails_for_each_kind_of_fault(change, complaint):
     problems = judge(ROWS["power8"], SOUND | change, Path("/wheel"))
     assert problems == ([complaint] if complaint else [])
+
+
+def test_the_row_for_another_sleef_fails_without_it():
+    row = replace(ROWS["power8"], sleef="conda-forge")
+    assert judge(row, SOUND, Path("/wheel")) == ["it has SLEEF 3.5.1"]
+    assert judge(row, SOUND | {"sleef": "3.9.0"}, Path("/wheel")) == []
 
 
 def compared(first, second, row="power8"):
@@ -63,8 +72,7 @@ def test_nan_payloads_and_other_sleef_releases_may_differ():
 
 
 def test_the_sample_covers_every_loop_and_special_values():
-    po.set_cpu_capability("scalar")
-    covered = {tuple(key.split()[:2]) for key in sample.outputs()}
+    covered = {tuple(key.split()[:2]) for key in sample.outputs("scalar")}
     assert {(name, types) for name in UFUNCS for types in UFUNCS[name].types} <= covered
     a, b = operands("dd")
     assert np.any(np.isnan(a) & np.isinf(b))

@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 import pyops
-from pyops import _check
+from pyops import _check, _runtime
 
 from . import sample
 
@@ -50,11 +50,11 @@ def main() -> None:
     faulthandler.enable()
     for backend in os.environ["PYOPS_TEST_BACKENDS"].split(","):
         if backend != "scalar":
-            pyops.set_cpu_capability(backend)
-            Path(f"{backend}.pickle").write_bytes(pickle.dumps(sample.outputs()))
+            Path(f"{backend}.pickle").write_bytes(pickle.dumps(sample.outputs(backend)))
 
     findings = {
         "package": pyops.__file__,
+        "sleef": _runtime.SLEEF_VERSION,
         "detected": detected,
         "backends": sorted(recorder.backends),
         "counts": recorder.counts,

@@ -14,7 +14,8 @@ from .workspace import SOURCE
 PIP = (sys.executable, "-m", "pip")
 TEST_TOOLS = ("pytest", "mpmath", "threadpoolctl")
 OLDEST_NUMPY = "numpy==2.2.*"
-CONDA_SLEEF = "sleef=3.9"
+CONDA_SLEEF_VERSION = "3.9"
+CONDA_SLEEF = f"sleef={CONDA_SLEEF_VERSION}"
 
 
 def install(folder: Path, target: Target, *requirements: str | Path) -> None:

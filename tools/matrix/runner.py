@@ -16,7 +16,7 @@ from typing import Any
 from . import bochs, packages, wheels
 from .rows import Row
 from .same_bits import Outputs
-from .sysroot import python_version, sysroot, write_interpreter
+from .sysroot import X86_64, python_version, sysroot, write_interpreter
 from .system import Job, MatrixError
 from .workspace import SOURCE, WORKSPACE
 
@@ -41,26 +41,9 @@ def run_row(row: Row, pytest_arguments: Sequence[str]) -> Result:
         job = _job(row, installed, pytest_arguments)
         print(f"{row.name}: running, with its output in {job.results / 'log'}", flush=True)
         start = time.monotonic()
-        if row.emulator == "bochs":
-            if row.target.is_host:
-                # Compiling the tests to bytecode would take the guest minutes.
-                _execute(
-                    replace(
-                        job,
-                        arguments=(
-                            "-m",
-                            "pytest",
-                            "--co",
-                            "-pno:cacheprovider",
-                            str(SOURCE / "tests"),
-                        ),
-                    )
-                )
-            bochs.run(job, TIME_LIMIT)
-        else:
-            _execute(job)
+        status = _in_bochs(job) if row.emulator == "bochs" else _execute(job)
         result.seconds = time.monotonic() - start
-        _collect(result, job.results, installed)
+        _collect(result, job.results, installed, status)
     except (MatrixError, subprocess.TimeoutExpired) as error:
         result.problems.append(str(error))
     return result
@@ -90,6 +73,7 @@ def _job(row: Row, installed: Path, pytest_arguments: Sequence[str]) -> Job:
             # Empty counts as unset. Without bytecode, an emulated `import numpy` takes 10 s.
             "PYTHONDONTWRITEBYTECODE": "",
             "PYTHONPATH": "",
+            "PYTEST_ADDOPTS": "",  # It could leave tests out.
             "PYTHONUNBUFFERED": "1",  # so that the log shows how far a row has come
             "PYOPS_CPU_CAPABILITY": "",
         },
@@ -115,9 +99,9 @@ def _environment(folder: Path, row: Row, search_path: Sequence[Path]) -> Path:
     return python
 
 
-def _execute(job: Job) -> None:
+def _execute(job: Job) -> int:
     with (job.results / "log").open("w") as log:
-        subprocess.run(
+        return subprocess.run(
             [job.python, *job.arguments],
             env={**os.environ, **job.env},
             cwd=job.results,
@@ -125,14 +109,22 @@ def _execute(job: Job) -> None:
             stdout=log,
             stderr=subprocess.STDOUT,
             timeout=TIME_LIMIT,
-        )
+        ).returncode
 
 
-def _collect(result: Result, folder: Path, installed: Path) -> None:
+def _in_bochs(job: Job) -> int:
+    if X86_64.is_host:
+        # Compiling the tests to bytecode would take the guest minutes.
+        collect = ("-m", "pytest", "--co", "-pno:cacheprovider", str(SOURCE / "tests"))
+        _execute(replace(job, arguments=collect))
+    return bochs.run(job, TIME_LIMIT)
+
+
+def _collect(result: Result, folder: Path, installed: Path, status: int) -> None:
     if (folder / "findings.json").exists():
         findings = json.loads((folder / "findings.json").read_text())
         result.backends, result.counts = findings["backends"], findings["counts"]
-        result.problems += judge(result.row, findings, installed)
+        result.problems += judge(result.row, findings | {"exit_status": status}, installed)
         for path in sorted(folder.glob("*.pickle")):
             result.outputs[path.stem] = pickle.loads(path.read_bytes())
     else:
@@ -146,12 +138,15 @@ def judge(row: Row, findings: Mapping[str, Any], installed: Path) -> list[str]:
     """Why the row fails, if it does."""
     counts, detected, expected = findings["counts"], findings["detected"], row.backends[0]
     idle = sorted(set(row.backends) - set(findings["backends"]))
+    wanted_sleef = f"{packages.CONDA_SLEEF_VERSION}." if row.sleef == "conda-forge" else ""
     faults = (
         (not Path(findings["package"]).is_relative_to(installed), "it did not import the wheel"),
+        (not findings["sleef"].startswith(wanted_sleef), f"it has SLEEF {findings['sleef']}"),
         (detected != expected, f"detection chose {detected}, not {expected}"),
         (idle, f"no test ran on {', '.join(idle)}"),
         (findings["pytest_status"], f"pytest exited with status {findings['pytest_status']}"),
         (counts.get("skipped"), "tests were skipped"),
         (findings["check_status"], "the self-check failed"),
+        (findings["exit_status"], f"Python exited with status {findings['exit_status']}"),
     )
     return [message for fault, message in faults if fault]

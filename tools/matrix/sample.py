@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 
 import pyops
+from pyops import _runtime
 from pyops._ufuncs import UFUNCS
 
 from .inputs import Array, operands, random_floats
@@ -43,7 +44,12 @@ def _array_outputs() -> Iterator[tuple[str, Array]]:
             yield f"{name} {dtype}", result
 
 
-def outputs() -> dict[str, Array]:
-    """The results of the current back end."""
+def outputs(backend: str) -> dict[str, Array]:
+    """The results of that back end's kernels, and of no other's."""
+    pyops.set_cpu_capability(backend)
+    _runtime.take_backends_run()
     with np.errstate(all="ignore"):
-        return dict(chain(_ufunc_outputs(), _array_outputs()))
+        results = dict(chain(_ufunc_outputs(), _array_outputs()))
+    if (ran := _runtime.take_backends_run()) != {backend}:
+        raise RuntimeError(f"the sample for {backend} ran on {ran}")
+    return results

@@ -85,7 +85,10 @@ def _cross_settings(target: Target) -> dict[str, object]:
 
 def _refuse_altivec_arithmetic(site: Path) -> None:
     """See Note [AltiVec flushes subnormals] in vsx.h. Tests would seldom meet the wrong lane."""
-    for library in (site / "pyops/lib").glob("*.so"):
-        listing = run(PPC64LE.tool("objdump"), "--disassemble", "--no-show-raw-insn", library)
+    objdump = (PPC64LE.tool("objdump"), "--disassemble", "--no-show-raw-insn")
+    listings = {library: run(*objdump, library) for library in (site / "pyops/lib").glob("*.so")}
+    if not any("\txvaddsp" in listing for listing in listings.values()):
+        raise MatrixError(f"objdump shows no VSX arithmetic in {site}, so it would show no AltiVec")
+    for library, listing in listings.items():
         if found := set(re.findall(r"\tv(?:add|sub|madd|nmsub|min|max|cmp..)fp\b", listing)):
             raise MatrixError(f"{library} holds{''.join(found)}, which flushes subnormals")
