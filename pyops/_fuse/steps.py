@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pyops._arrays import type_name
 from pyops._fuse import _native
 from pyops._ufuncs import LOOPS
 
@@ -40,8 +41,8 @@ KERNELS = _kernel_numbers()
 def check_dtype(dtype: DType, name: str) -> None:
     if dtype.char not in "?bBhHiIlLqQefdFD":
         raise TypeError(
-            f"{name} has the dtype {dtype}; fused functions take bool, integers, float16, float32, "
-            "float64, complex64 and complex128"
+            f"{name} has the dtype {type_name(dtype)}; fused functions take bool, integers, "
+            "float16, float32, float64, complex64 and complex128"
         )
 
 

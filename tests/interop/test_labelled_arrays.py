@@ -127,6 +127,8 @@ def test_tensors_come_back_as_tensors():
 
     x = torch.tensor([1.0, -2.0])
     assert torch.equal(fused(x, 1)[0], torch.tensor([1.25, 1.5]))
+    with pytest.raises(TypeError, match="x has the dtype bfloat16;"):
+        fused(x.bfloat16(), 1)
     with pytest.raises(TypeError, match="needs gradients"):
         fused(x.requires_grad_(), 1)
 
