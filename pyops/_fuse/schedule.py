@@ -14,10 +14,10 @@ import numpy as np
 
 import pyops
 from pyops._fuse.steps import KERNELS, Blame, Builder, DType, Labels, Step, Value, move_types
+from pyops._reduce.plan import Kind
 
 CELL_BYTES = 16  # holds one element of any type
 _MAX_OPERANDS = 4
-_REDUCTION_CODES = {"min": 0, "max": 1, "sum": 5, "mean": 6}  # of pyops_reduce_kind
 
 
 class Role(enum.IntEnum):
@@ -59,7 +59,7 @@ class Pass:
         """The pyops_fuse_slot of each."""
         fields = []
         for slot in self.slots:
-            reduction = _REDUCTION_CODES[slot.reduction.name] if slot.reduction else 0
+            reduction = Kind[slot.reduction.name.upper()] if slot.reduction else 0
             fields += [slot.role, slot.value.dtype.itemsize, reduction, ord(slot.value.dtype.char)]
         return struct.pack(f"{len(fields)}i", *fields)
 
