@@ -14,6 +14,8 @@ TYPES = (
     *("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
 )
 _TYPE_CODES = {name: code for code, name in enumerate(TYPES)}
+# Below this p, even two taps of 2**-1074 have a norm of 2**1024 or more.
+_VANISHING_P = 1 / 2100
 
 
 class Kind(enum.IntEnum):
@@ -30,7 +32,7 @@ class Operation(NamedTuple):
     omit_nan: bool = False
     return_indices: bool = False
     count_include_pad: bool = False
-    p: float = 0.0
+    p: float = 0.0  # as pool_geometry.h defines it
 
     def result_type(self, name: str) -> str:
         """The name of the result's dtype, for input of the dtype `name`."""
@@ -75,4 +77,4 @@ def _exponent(p: Any) -> float:
     if not 0 < value < math.inf:
         hint = ": use max_pool(abs(x), ...)" if value == math.inf else ""
         raise ValueError(f"p must be positive and finite, not {shown(p)}{hint}")
-    return value
+    return value if value >= _VANISHING_P else 0.0

@@ -9,7 +9,7 @@ from typing import Any
 from pyops import _runtime
 from pyops._arrays import MAX_RANK
 
-INTERFACE_VERSION = 1
+INTERFACE_VERSION = 2
 PATH = os.path.join(os.path.dirname(_runtime.__file__), "lib", "libpyops_cuda.so")
 
 OK, BAD_INDEX, CAPTURING, NEEDS_WORKSPACE, INVALID = 0, -1, -2, -3, -4

@@ -239,7 +239,8 @@ static __device__ __noinline__ double norm_of(Powers powers, double inverse) {
 }
 
 // The Lp norm of any type, in one pass. The scale is 1 unless a tap's power would overflow or
-// underflow, so ordinary windows are plain sums of powers.
+// underflow, so ordinary windows are plain sums of powers. For a p of 0 every tap is scaled, and
+// the sum counts those that are not zero.
 template <class T, class I>
 struct Norm : Real<T> {
   using Index = I;
@@ -255,16 +256,17 @@ struct Norm : Real<T> {
         p(pooling.p),
         inverse(1 / p),
         lowest(std::exp2(-kSafeExponent / p)),
-        highest(std::exp2(kSafeExponent / p)) {}
+        highest(p == 0 ? 0 : std::exp2(kSafeExponent / p)) {}
 
   PYOPS_DEVICE double power(double base) const {
-    return p == 2 ? base * base : p == 1 ? base : general_power(base, p);
+    return p == 2 ? base * base : p == 1 || p == 0 ? base : general_power(base, p);
   }
 
   static PYOPS_DEVICE Cell identity() { return {1, -0.0}; }
   PYOPS_DEVICE Cell cell(T tap, Index) const {
     const double size = fabs(static_cast<double>(this->widened(tap)));
-    const bool scaled = (size > highest) | ((size < lowest) & (size != 0));
+    // The bounds are rounded, and a huge p turns one last bit into an overflow: so not > and <.
+    const bool scaled = ((size >= highest) | (size <= lowest)) & (size != 0);
     const double term = power(scaled ? 1 : size);
     return {scaled ? size : 1, this->skips(size) ? -0.0 : term};
   }

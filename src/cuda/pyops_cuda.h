@@ -12,7 +12,7 @@
 #include "pyops/pool_geometry.h"
 
 // Raise it with any change to this file or the two above.
-#define PYOPS_CUDA_INTERFACE_VERSION 1
+#define PYOPS_CUDA_INTERFACE_VERSION 2
 
 #define PYOPS_CUDA_API __attribute__((visibility("default")))
 

@@ -170,6 +170,12 @@ def test_a_norm_neither_overflows_nor_underflows(cuda):
     np.testing.assert_allclose(cuda.run("lp_pool", x, 3, p=500), 200 * 2 ** (1 / 500), rtol=2**-50)
 
 
+@on("own")
+@pytest.mark.parametrize("p", pool_cases.EXTREME_P)
+def test_norms_are_right_for_any_p(cuda, p):
+    pool_cases.check_extreme_p(p, cuda.run)
+
+
 @on("interface")
 def test_unaligned_arrays(cuda):
     rng = np.random.default_rng(8)

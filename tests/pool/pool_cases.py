@@ -5,6 +5,7 @@ A `run(function, x, *args, **options)` takes and returns NumPy arrays.
 
 from dataclasses import dataclass, field
 
+import mpmath
 import numpy as np
 from pool_reference import reference, windows_of
 
@@ -142,6 +143,37 @@ def check(case, run=run_pyops, expected=None):
     same = (result == rounded) | (np.isnan(result) & np.isnan(values))
     good = np.where(np.isfinite(values), close | same, same)
     assert good.all(), f"{case}: {result[~good][:5]} for {values[~good][:5]}"
+
+
+EXTREME_P = (5e-324, 1e-20, 1e-10, 1 / 2101, 1 / 2000, 1e-3, 0.1, 1e4, 5e18, 9e18, 1e300)
+_NORM_WINDOWS = [
+    *([3, 0], [0, -8e307], [5e-324, -0.0], [0, 0], [3, 4], [1, 1], [1e-300, 1e-300]),
+    *([5e-324, 5e-324], [1e300, 1e-300], [1 + 2**-52, 0], [1 - 2**-53, 0], [np.inf, 0]),
+]
+
+
+def _exact_norm(taps, p):
+    top = max(map(abs, taps))
+    if not 0 < top < np.inf:
+        return top
+    with mpmath.workdps(40):
+        total = sum(mpmath.exp(p * mpmath.log(abs(mpmath.mpf(t)) / top)) for t in taps if t)
+        return float(top * mpmath.exp(mpmath.log(total) / p))
+
+
+def check_extreme_p(p, run=run_pyops):
+    """In short windows, and in long ones, whose other taps are NaN or zero."""
+    expected = [_exact_norm(taps, p) for taps in _NORM_WINDOWS]
+    # The root magnifies the powers' rounding by 1 / p, and that of 1 / p by up to log(2**1024).
+    tolerance = 0 if p < 1 / 2100 else 2**-52 * (2 / p + 355)
+    for length, rest, policy in ((2, 0, "propagate"), (3, np.nan, "omit"), (600, 0, "propagate")):
+        x = np.full((len(expected) + 1, length), rest, np.float64)
+        x[:-1, [0, -1]], x[-1, [0, -1]] = _NORM_WINDOWS, np.nan
+        result = run("lp_pool", x, (length,), p, nan_policy=policy)[:, 0]
+        np.testing.assert_allclose(result, [*expected, np.nan], tolerance, err_msg=f"{p=}")
+    for dtype in (np.float16, np.float32, np.int8):
+        result = run("lp_pool", np.array([0, -3, 0, 0], dtype), 2, p)
+        np.testing.assert_allclose(result, [3, 0], tolerance, err_msg=f"{p=}")
 
 
 def _known(function, x, kernel, **options):

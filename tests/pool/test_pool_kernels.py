@@ -5,11 +5,13 @@ import functools
 import numpy as np
 import pytest
 from pool_cases import (
+    EXTREME_P,
     FLOATS,
     KNOWN,
     TYPES,
     Case,
     check,
+    check_extreme_p,
     check_known,
     random_case,
     random_data,
@@ -266,6 +268,11 @@ def test_norms_neither_overflow_nor_underflow(backend, dtype, scale, p):
     for kernel, stride, policy in (((2, 3), (1, 2), "omit"), ((25,), 12, "propagate")):
         options = {"p": p, "stride": stride, "nan_policy": policy}
         check(Case("lp_pool", x.astype(dtype), kernel, options))
+
+
+@pytest.mark.parametrize("p", EXTREME_P)
+def test_norms_are_right_for_any_p(backend, p):
+    check_extreme_p(p)
 
 
 def test_windows_far_larger_than_the_data_cost_nothing(backend):

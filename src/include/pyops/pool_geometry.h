@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+// A norm's p may be 0, for the limit as p vanishes: infinity if two taps are not zero, and else the
+// largest magnitude. Powers would not do for such a p, since they all round to 1.
 typedef enum { PYOPS_POOL_MAX, PYOPS_POOL_MIN, PYOPS_POOL_MEAN, PYOPS_POOL_LP } pyops_pool_kind;
 
 typedef enum {

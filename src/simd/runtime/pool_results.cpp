@@ -109,9 +109,11 @@ void Results::store_means() {
 }
 
 void Results::store_norms() {
-  char* first = tile_.reduce(*task_.reducer, Term::kPower);
+  const double p = output_.operation->p;
+  char* first = p == 0 ? tile_.reduce(*output_.norm, Term::kMagnitude)
+                       : tile_.reduce(*task_.reducer, Term::kPower);
   const int64_t count = size();
-  const bool redo = tile_.seen() & kSawUnsafePower && output_.operation->p > 1;
+  const bool redo = tile_.seen() & kSawUnsafePower && p > 1;
   const bool omitted = tile_.seen() & kSawNan;
   double* norms = redo || omitted ? keep<double>(first) : reinterpret_cast<double*>(first);
   if (redo) {
@@ -123,7 +125,7 @@ void Results::store_norms() {
     for (int64_t i = 0; i < count; ++i) {
       if (marks[i]) norms[i] = safe[i];
     }
-  } else {
+  } else if (p != 0) {
     output_.root(tile_.constants(), {nullptr, norms, 1, count, 0, 0, 0});
   }
   if (omitted) {

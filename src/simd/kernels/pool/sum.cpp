@@ -21,6 +21,7 @@ struct Sum : Plain<T> {
 PYOPS_NOINLINE Vec<double> norm_of_two(Vec<double> a, Vec<double> b, double p) {
   const Vec<double> high = maximum(a, b), low = minimum(a, b);
   const auto ordinary = (low > 0.0) & (high < __builtin_inf());
+  if (p == 0) return select(ordinary, Vec<double>(__builtin_inf()), high);
   const Vec<double> ratio = select(ordinary, low / high, 1.0);
   return select(ordinary, high * power(power(ratio, p) + 1.0, 1 / p), high);
 }
