@@ -2,6 +2,7 @@
 #ifndef PYOPS_CUDA_COMMON_CUH_
 #define PYOPS_CUDA_COMMON_CUH_
 
+#include <cuda.h>
 #include <cuda_runtime.h>
 
 #include <algorithm>
@@ -43,15 +44,24 @@ inline int common_width(int64_t bits) {
 
 inline int64_t address(const void* pointer) { return reinterpret_cast<intptr_t>(pointer); }
 
-// Runs `body` with the queue's device current, and restores the caller's.
+// The driver's own functions, which pyops_cuda_describe finds.
+inline decltype(&cuCtxGetCurrent) get_context = nullptr;
+inline decltype(&cuCtxSetCurrent) set_context = nullptr;
+
+// Runs `body` with the queue's device current, and restores the caller's context, or its lack of
+// one. A thread without one claims device 0, and cudaSetDevice(0) would create a context there.
 template <class Body>
 int on_device(const pyops_cuda_queue* queue, Body body) {
-  int previous = 0;
-  PYOPS_TRY(cudaGetDevice(&previous));
-  if (previous == queue->device) return body();
+  CUcontext previous = nullptr;
+  PYOPS_TRY(get_context(&previous));
+  if (previous) {
+    int device = 0;
+    PYOPS_TRY(cudaGetDevice(&device));
+    if (device == queue->device) return body();
+  }
   PYOPS_TRY(cudaSetDevice(queue->device));
   const int status = body();
-  const int restored = cudaSetDevice(previous);
+  const int restored = set_context(previous);
   return status ? status : restored;
 }
 

@@ -70,7 +70,7 @@ PYOPS_CUDA_API int pyops_cuda_interface_version(void);
 PYOPS_CUDA_API const char* pyops_cuda_error_name(int status);
 PYOPS_CUDA_API const char* pyops_cuda_error_text(int status);
 
-// Fills in the versions even when it fails.
+// Must succeed before any function below is called. Fills in the versions even when it fails.
 PYOPS_CUDA_API int pyops_cuda_describe(pyops_cuda_system* system);
 // -1 for memory that no device can read.
 PYOPS_CUDA_API int pyops_cuda_device_of(const void* pointer, int* device);

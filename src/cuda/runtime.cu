@@ -1,4 +1,6 @@
 // Devices, streams and memory, and the two kernels that only move bytes.
+#include <dlfcn.h>
+
 #include "strided.cuh"
 
 namespace pyops::cuda {
@@ -66,7 +68,13 @@ const char* pyops_cuda_error_text(int status) {
 int pyops_cuda_describe(pyops_cuda_system* system) {
   *system = {CUDART_VERSION, 0, 0};
   PYOPS_TRY(cudaDriverGetVersion(&system->driver_version));
-  return cudaGetDeviceCount(&system->device_count);
+  PYOPS_TRY(cudaGetDeviceCount(&system->device_count));
+  // The runtime has loaded the driver by now. Linking to it would stop us loading without one.
+  void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  if (!driver) return cudaErrorSharedObjectInitFailed;
+  get_context = reinterpret_cast<decltype(get_context)>(dlsym(driver, "cuCtxGetCurrent"));
+  set_context = reinterpret_cast<decltype(set_context)>(dlsym(driver, "cuCtxSetCurrent"));
+  return get_context && set_context ? cudaSuccess : cudaErrorSharedObjectSymbolNotFound;
 }
 
 int pyops_cuda_device_of(const void* pointer, int* device) {

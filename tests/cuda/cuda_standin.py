@@ -26,7 +26,7 @@ class Controls(ctypes.Structure):
         (name, ctypes.c_int64)
         for name in (
             *("backward", "most_blocks", "driver_version", "device_count"),
-            *("failing_call", "launches", "waits", "allocations"),
+            *("failing_call", "launches", "waits", "allocations", "contexts"),
         )
     )
 

@@ -74,6 +74,7 @@ def test_the_interface_names_a_stream_to_wait_for(imitate):
 
 def test_a_second_gpu_is_used_and_the_first_restored(imitate):
     jax = imitate("jax").jax
+    assert cuda_standin.library().standin_set_device(0) == 0
     x = po.cuda.asarray(X, device=1)
     result = po.gather(x, po.cuda.asarray(po.cuda.asarray(ROWS), device=1))
     assert (result.device, result.__dlpack_device__()) == (1, (2, 1))
@@ -82,6 +83,14 @@ def test_a_second_gpu_is_used_and_the_first_restored(imitate):
     for rows in (po.cuda.asarray(ROWS), InterfaceArray(ROWS), jax.device_put(ROWS, 0)):
         with pytest.raises(ValueError, match="indices is on GPU 0, but x is on GPU 1"):
             po.gather(x, rows)
+
+
+def test_work_on_a_second_gpu_creates_no_context_on_the_first(standin):
+    gc.collect()
+    standin.contexts = 0
+    assert_array_equal(po.gather(po.cuda.asarray(X, device=1), ROWS).numpy(), X[ROWS])
+    assert standin.contexts == 0b10
+    assert cuda_standin.library().standin_current_device() == -1
 
 
 def test_memory_is_freed_when_its_last_user_goes(standin):

@@ -5,9 +5,11 @@
 #define PYOPS_STANDIN_DEVICE_H_
 
 // Before the macros below, whose names these headers also use.
+#include <cuda.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
+#include <dlfcn.h>
 #include <math.h>
 
 #include <algorithm>
@@ -27,6 +29,8 @@ void barrier(int line);
 uint32_t shuffle_xor(unsigned mask, uint32_t value, int lane_mask);
 
 // runtime.cpp
+void* open_driver(const char* file, int flags);
+void* driver_function(void* driver, const char* name);
 int enrol(const char* kernel);
 cudaError_t launch(int kernel, dim3 grid, dim3 block, cudaStream_t stream,
                    std::function<void()> body);
@@ -38,6 +42,8 @@ const int kKernel = enrol(typeid(Arguments).name());
 }  // namespace standin
 
 #define PYOPS_CUDA_NARROW_LIMIT (standin::narrow_limit)
+#define dlopen standin::open_driver
+#define dlsym standin::driver_function
 
 extern uint3 threadIdx, blockIdx;
 extern dim3 blockDim, gridDim;

@@ -25,6 +25,7 @@ struct Controls {
   int64_t launches;
   int64_t waits;
   int64_t allocations;  // not yet freed
+  int64_t contexts;     // a bit for each device on which one has been created
 };
 
 namespace standin {
@@ -76,11 +77,12 @@ struct Kernel {
   bool ran;
 };
 
-constexpr Controls kDefaults = {false, INT32_MAX, CUDART_VERSION, 2, 0, 0, 0, 0};
+constexpr Controls kDefaults = {false, INT32_MAX, CUDART_VERSION, 2, 0, 0, 0, 0, 0};
 
 Controls controls = kDefaults;
 std::mutex mutex;
 thread_local int current_device = 0;
+thread_local bool has_context = false;  // without one, the runtime says device 0
 std::map<int, Stream> default_streams;
 std::deque<Stream> other_streams;
 std::map<const char*, Allocation> allocations;
@@ -134,7 +136,26 @@ void run_everything() {
   for (Stream& stream : other_streams) stream.run_until(stream.end());
 }
 
+// A device's context is its number plus one.
+CUresult get_context(CUcontext* context) {
+  return static_cast<CUresult>(call([&] {
+    *context = reinterpret_cast<CUcontext>(intptr_t{has_context ? current_device + 1 : 0});
+  }));
+}
+CUresult set_context(CUcontext context) {
+  return static_cast<CUresult>(call([&] {
+    has_context = context != nullptr;
+    current_device = has_context ? static_cast<int>(reinterpret_cast<intptr_t>(context)) - 1 : 0;
+  }));
+}
+
 }  // namespace
+
+void* open_driver(const char*, int) { return &controls; }
+void* driver_function(void*, const char* name) {
+  if (!strcmp(name, "cuCtxGetCurrent")) return reinterpret_cast<void*>(get_context);
+  return strcmp(name, "cuCtxSetCurrent") ? nullptr : reinterpret_cast<void*>(set_context);
+}
 
 int enrol(const char* kernel) {
   char* name = abi::__cxa_demangle(kernel, nullptr, nullptr, nullptr);
@@ -178,6 +199,8 @@ cudaError_t cudaSetDevice(int device) {
   return call([&] {
     if (device < 0 || device >= controls.device_count) return cudaErrorInvalidDevice;
     current_device = device;
+    has_context = true;
+    controls.contexts |= 1 << device;  // as it does from CUDA 12 on
     return cudaSuccess;
   });
 }
@@ -277,10 +300,13 @@ EXPORT Controls* standin_reset() {
   controls.allocations = static_cast<int64_t>(allocations.size());
   narrow_limit = kNarrowLimit;
   current_device = 0;
+  has_context = false;
   return &controls;
 }
 EXPORT void standin_set_narrow_limit(int64_t limit) { narrow_limit = limit; }
-EXPORT int standin_current_device() { return current_device; }
+// -1 for a thread that has no context.
+EXPORT int standin_current_device() { return has_context ? current_device : -1; }
+EXPORT int standin_set_device(int device) { return cudaSetDevice(device); }
 
 EXPORT void* standin_new_stream(int device) {
   const std::lock_guard lock(mutex);
