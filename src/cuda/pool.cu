@@ -22,7 +22,8 @@ pyops_pool_geometry simplified(pyops_pool_geometry geometry) {
     if (axis.kernel == 1) axis.dilation = 1;
     if (axis.kernel && axis.windows == 1) axis.stride = axis.kernel;
   }
-  for (int merges = 0; merges < 2 && is_whole(geometry.axes[1]) && is_whole(geometry.axes[2]);
+  for (int merges = 0;
+       merges < 2 && pyops_pool_is_whole(geometry.axes[1]) && pyops_pool_is_whole(geometry.axes[2]);
        ++merges) {
     const int64_t size = geometry.axes[1].size * geometry.axes[2].size;
     drop_last_axis(geometry);
@@ -37,7 +38,7 @@ bool has_narrow_planes(const PoolJob& job) {
   for (const pyops_pool_axis& axis : job.geometry.axes) {
     taps *= std::max<int64_t>(axis.kernel, 1);
     const int64_t reach = axis.kernel ? axis.size + axis.pad_begin + axis.pad_end + axis.dilation +
-                                            axis.stride + extent_of(axis)
+                                            axis.stride + pyops_pool_extent(axis)
                                       : (axis.size + 1) * axis.windows;
     if (!is_narrow(reach)) return false;
   }
@@ -82,7 +83,8 @@ template <class Op, int Lanes = kMostLanes<Op>>
 int run_tiles(const Op& op, const PoolJob& job) {
   if constexpr (Lanes > 1) {
     if (job.geometry.axes[2].size % Lanes || !is_aligned<Op, Lanes>(job)) {
-      return run_tiles < Op, kIsLean<Op> && Lanes == kMostLanes<Op> ? Lanes / 2 : 1 > (op, job);
+      constexpr int kFewer = kIsLean<Op> && Lanes == kMostLanes<Op> ? Lanes / 2 : 1;
+      return run_tiles<Op, kFewer>(op, job);
     }
   }
   return launch_tiles<Op, Lanes>(op, job);

@@ -8,18 +8,10 @@ namespace pyops::cuda {
 
 constexpr pyops_pool_axis kUnitAxis = {1, 1, 1, 1, 1, 0, 0};
 
-inline int64_t extent_of(const pyops_pool_axis& axis) {
-  return (axis.kernel - 1) * axis.dilation + 1;
-}
-
-inline bool is_whole(const pyops_pool_axis& axis) {
-  return axis.windows == 1 && axis.kernel == axis.size && axis.dilation == 1 && !axis.pad_begin;
-}
-
 // Whether the windows are alike, with every tap inside the data.
 inline bool is_inside(const pyops_pool_axis& axis) {
   return axis.kernel && !axis.pad_begin &&
-         (axis.windows - 1) * axis.stride + extent_of(axis) <= axis.size;
+         (axis.windows - 1) * axis.stride + pyops_pool_extent(axis) <= axis.size;
 }
 
 // No window has more taps inside the data.

@@ -69,7 +69,7 @@ bool suits_rows(const PoolJob& job) {
   const int64_t length = job.geometry.axes[2].size;
   return job.outputs_a_plane() == 1 && job.inputs_a_plane() == length &&
          job.geometry.axes[0].kernel * job.geometry.axes[1].kernel == 1 &&
-         is_whole(job.geometry.axes[2]) && address(job.x) % kWidestAccess == 0 &&
+         pyops_pool_is_whole(job.geometry.axes[2]) && address(job.x) % kWidestAccess == 0 &&
          length * (kBlock / kWarp) <= kRunPacks * RowPool<Op>::kLanes;
 }
 

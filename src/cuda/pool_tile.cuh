@@ -133,7 +133,7 @@ inline bool suits_tiles(const pyops_pool_geometry& geometry) {
   const pyops_pool_axis* axes = geometry.axes;
   const pyops_pool_axis& width = axes[2];
   return geometry.channels == 1 && width.windows > 1 && width.kernel > 0 &&
-         width.kernel <= kMostTaps && extent_of(width) <= kMostExtent &&
+         width.kernel <= kMostTaps && pyops_pool_extent(width) <= kMostExtent &&
          width.stride <= 2 * width.kernel &&
          most_taps(axes[0]) * most_taps(axes[1]) <= kMostTaps * kMostTaps;
 }
@@ -148,7 +148,7 @@ int launch_tiles(const Op& op, const PoolJob& job) {
 
   // A tile's first input may sit anywhere in a Pack.
   const int64_t room = kTileCells / std::min(rows, kLeastRows) / Lanes * Lanes;
-  const int64_t halo = extent_of(width) + Lanes - 1;
+  const int64_t halo = pyops_pool_extent(width) + Lanes - 1;
   const int64_t across =
       width.size <= room ? 1 : ceil_div(width.windows, (room - halo) / width.stride + 1);
   const int64_t columns = ceil_div(width.windows, across);

@@ -30,6 +30,16 @@ typedef struct {
   int64_t size, windows, kernel, stride, dilation, pad_begin, pad_end;
 } pyops_pool_axis;
 
+// From a window's first tap to its last, inclusive.
+static inline int64_t pyops_pool_extent(pyops_pool_axis axis) {
+  return (axis.kernel - 1) * axis.dilation + 1;
+}
+
+// Whether the axis has one window, whose taps are exactly its data.
+static inline int pyops_pool_is_whole(pyops_pool_axis axis) {
+  return axis.windows == 1 && axis.kernel == axis.size && axis.dilation == 1 && !axis.pad_begin;
+}
+
 // The input is dense, as (batch, axes[0].size, axes[1].size, axes[2].size, channels), and the
 // output likewise with `windows`. With fewer than three pooled axes, the first have size 1.
 typedef struct {

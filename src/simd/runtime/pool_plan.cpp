@@ -25,10 +25,8 @@ constexpr Goal kGoals[] = {{20 << 10, 4, 2048}, {256 << 10, 3, 256}, {2 << 20, 1
 // Runs wait on memory, not on the cache: they gain most from reading and writing whole rows.
 constexpr Goal kRunGoals[] = {{256 << 10, 4, 16 << 10}, {16 << 20, 1, 256}};
 
-bool is_identity(const pyops_pool_axis& a) { return a.kernel == 1 && a.windows == a.size; }
-
-bool is_one_full_window(const pyops_pool_axis& a) {
-  return a.windows == 1 && a.kernel == a.size && a.dilation == 1 && a.pad_begin == 0;
+bool is_identity(const pyops_pool_axis& a) {
+  return a.kernel == 1 && a.stride == 1 && a.windows == a.size;
 }
 
 // Drops taps that only ever meet padding, so that a kernel far longer than the data costs nothing.
@@ -53,10 +51,10 @@ AxisPlan plan_axis(const pyops_pool_axis& given, bool may_run, bool last, int64_
   plan.method = plan.most_taps > kPartials ? Method::kLong : Method::kShort;
   if (a.kernel == 0) return plan;
 
-  const int64_t room = given.size + given.pad_begin - extent_of(given);
+  const int64_t room = given.size + given.pad_begin - pyops_pool_extent(given);
   plan.whole_begin = divide_up(given.pad_begin, given.stride);
   plan.whole_end = room < 0 ? 0 : std::min(given.windows, room / given.stride + 1);
-  const int64_t extent = extent_of(a);
+  const int64_t extent = pyops_pool_extent(a);
   if (extent / 4 > a.size + a.windows) return plan;  // padded rows would be mostly padding
 
   if (a.kernel >= kLeastDoublingTaps) {  // compare the numbers of vectors loaded and stored
@@ -82,17 +80,16 @@ AxisPlan plan_axis(const pyops_pool_axis& given, bool may_run, bool last, int64_
 void set_dimensions(Plan& plan, const pyops_pool_geometry& geometry) {
   int64_t batch = geometry.batch, channels = geometry.channels;
   int begin = 0, end = 3;
-  while (end - begin > 1 && is_identity(geometry.axes[begin]) && geometry.axes[begin].stride == 1) {
+  while (end - begin > 1 && is_identity(geometry.axes[begin])) {
     batch *= geometry.axes[begin++].size;
   }
-  while (end - begin > 1 && is_identity(geometry.axes[end - 1]) &&
-         geometry.axes[end - 1].stride == 1) {
+  while (end - begin > 1 && is_identity(geometry.axes[end - 1])) {
     channels *= geometry.axes[--end].size;
   }
   pyops_pool_axis axes[3];
   for (int i = begin; i < end; ++i) {
     const pyops_pool_axis& a = geometry.axes[i];
-    if (plan.rank && is_one_full_window(a) && is_one_full_window(axes[plan.rank - 1])) {
+    if (plan.rank && pyops_pool_is_whole(a) && pyops_pool_is_whole(axes[plan.rank - 1])) {
       axes[plan.rank - 1].kernel = axes[plan.rank - 1].size *= a.size;
     } else {
       axes[plan.rank++] = a;
@@ -119,8 +116,8 @@ void set_dimensions(Plan& plan, const pyops_pool_geometry& geometry) {
 
 void set_span(AxisPlan& plan, int64_t tile) {
   const pyops_pool_axis& a = plan.axis;
-  const int64_t span =
-      a.kernel ? (tile - 1) * a.stride + extent_of(a) : divide_up(tile * a.size, a.windows) + 1;
+  const int64_t span = a.kernel ? (tile - 1) * a.stride + pyops_pool_extent(a)
+                                : divide_up(tile * a.size, a.windows) + 1;
   // Taking in a short unused end makes neighbouring rows adjacent.
   plan.entire = tile == a.windows && 2 * (span - a.pad_begin) >= a.size;
   const int64_t widest = plan.entire ? std::max(span, a.pad_begin + a.size) : span;
@@ -193,8 +190,8 @@ int64_t least_tile(const Plan& plan, const Work& work, const Goal& goal, int d) 
   const int64_t stride = a.kernel ? a.stride : divide_up(a.size, a.windows);
   int64_t least = divide_up(divide_up(line, plan.input_strides[d]), stride);
   const bool shares_work = axis.padded || d > 1 || !plan.direct;
-  if (shares_work && a.kernel && extent_of(a) > stride) {
-    least = std::max(least, divide_up(goal.halo_ratio * (extent_of(a) - stride), stride));
+  if (shares_work && a.kernel && pyops_pool_extent(a) > stride) {
+    least = std::max(least, divide_up(goal.halo_ratio * (pyops_pool_extent(a) - stride), stride));
   }
   return least;
 }

@@ -67,8 +67,4 @@ inline int64_t round_up(int64_t count, int64_t power_of_two) {
   return (count + power_of_two - 1) & -power_of_two;
 }
 
-inline int64_t extent_of(const pyops_pool_axis& axis) {
-  return (axis.kernel - 1) * axis.dilation + 1;
-}
-
 }  // namespace pyops::pooling

@@ -73,7 +73,7 @@ void Tile::place(int a) {
   int64_t from, to;
   if (axis.kernel) {
     from = first * axis.stride - axis.pad_begin;
-    to = (end - 1) * axis.stride - axis.pad_begin + extent_of(axis);
+    to = (end - 1) * axis.stride - axis.pad_begin + pyops_pool_extent(axis);
   } else {
     const pyops_pool_window last = pyops_pool_window_at(&axis, end - 1);
     from = pyops_pool_window_at(&axis, first).first;

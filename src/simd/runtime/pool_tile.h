@@ -68,7 +68,7 @@ class Box {
 
 class Tile {
  public:
-  // Throws std::bad_alloc, as do move_to and keep.
+  // Throws std::bad_alloc, as do move_to and move_to_next.
   explicit Tile(const Task& task);
 
   void move_to(int64_t number);
