@@ -12,7 +12,7 @@ from pyops import _arrays
 from pyops._arrays import Array
 from pyops._pool import _native
 from pyops._pool._native import is_dense
-from pyops._pool.geometry import Geometry, Shape
+from pyops._pool.geometry import Geometry, Shape, interleaving
 from pyops._pool.operation import Operation, type_code
 
 _INT64 = np.dtype(np.int64)
@@ -30,7 +30,7 @@ def pool(
     target = None if out is None else _arrays.out_view(out, geometry.shape, dtype, x=x)
     shape, dense, back = geometry.shape, is_dense(x), None
     if not dense and geometry.channels == 1 and geometry.leading >= 2:
-        order, inverse, reordered = _channels_last(shape, geometry.leading - 1)
+        order, inverse, reordered = interleaving(shape, geometry.leading - 1)
         moved = x.transpose(order)
         if is_dense(moved):
             x, geometry, shape, dense, back = moved, geometry.interleaved, reordered, True, inverse
@@ -39,7 +39,9 @@ def pool(
     empty: Callable[..., Array] = np.empty if geometry.size < _SURELY_FITS else _arrays.empty
     values = target if target is not None and is_dense(target) else empty(shape, dtype)
     indices = empty(shape, _INT64) if operation.return_indices else None
-    if dense:
+    if geometry.distinct is not None:
+        _pool_distinct(x, geometry, geometry.distinct, code, operation, values, indices)
+    elif dense:
         _native.pool(geometry.packed, code, operation, x, values, indices)
     elif geometry.size:
         _pool_slabs(x, geometry, code, operation, values, indices)
@@ -63,12 +65,30 @@ def native_order(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return dtype if dtype.isnative else dtype.newbyteorder("=")
 
 
-@functools.lru_cache(maxsize=256)
-def _channels_last(shape: Shape, channel_axis: int) -> tuple[Shape, Shape, Shape]:
-    """The order of axes that puts `channel_axis` last, its inverse, and `shape` in that order."""
-    order = (*range(channel_axis), *range(channel_axis + 1, len(shape)), channel_axis)
-    inverse = tuple(map(order.index, range(len(order))))
-    return order, inverse, tuple(shape[axis] for axis in order)
+def _pool_distinct(
+    x: Array,
+    geometry: Geometry,
+    distinct: Geometry,
+    code: int,
+    operation: Operation,
+    values: Array,
+    indices: Array | None,
+) -> None:
+    """Pools the distinct windows, and copies their results to the windows that repeat them."""
+    few = np.empty(distinct.shape, values.dtype)
+    found = None if indices is None else np.empty(distinct.shape, _INT64)
+    if is_dense(x):
+        _native.pool(distinct.packed, code, operation, x, few, found)
+    else:
+        _pool_slabs(x, distinct, code, operation, few, found)
+    *others, last = geometry.repeats()
+    for part, whole in (few, values), (found, indices):
+        if part is not None and whole is not None:
+            part = part.reshape(distinct.dense_shape)
+            for axis, picks in others:
+                part = part.take(picks, axis)
+            # In its default mode, `take` would go through a temporary result.
+            part.take(last[1], last[0], whole.reshape(geometry.dense_shape), "clip")
 
 
 def _pool_slabs(

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pyops._arguments import flag, integer, setting, shown
+from pyops._arrays import Array
 from pyops._pool._native import remembered
 
 MAX_AXES = 3
@@ -40,6 +41,16 @@ class Axis:
     @property
     def extent(self) -> int:
         return (self.kernel - 1) * self.dilation + 1
+
+    @property
+    def distinct(self) -> "Axis":
+        """This axis, with fewer windows if they repeat.
+
+        Adaptive windows that outnumber the items hold one item, or two neighbours. `2 * size - 1`
+        windows are each of those once: the one from item a to item b is number `a + b`.
+        """
+        most = 2 * self.size - 1
+        return self if self.kernel or self.windows <= most else Axis(self.size, most, 0)
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,50 @@ class Geometry:
             channels=self.shape[self.leading - 1],
             planar_indices=True,
         )
+
+    @functools.cached_property
+    def distinct(self) -> "Geometry | None":
+        """This pooling without its repeated windows, if they would take most of the time.
+
+        From (1, n) to (n, 1), a kernel would reduce the same n items n times. `repeats` says how
+        to make the whole result from that of the distinct windows.
+        """
+        axes = tuple(axis.distinct for axis in self.axes)
+        if axes == self.axes:
+            return None
+        planes = self.batch * self.channels
+        inputs = planes * math.prod(axis.size for axis in axes)
+        work = planes * math.prod(max(axis.size, axis.windows) for axis in self.axes)
+        if work <= 16 * (inputs + self.size) + 2**20:  # the copying would not pay
+            return None
+        before, after = self.shape[: self.leading], self.shape[self.leading + len(axes) :]
+        shape = (*before, *(axis.windows for axis in axes), *after)
+        return dataclasses.replace(self, axes=axes, shape=shape)
+
+    @property
+    def dense_shape(self) -> Shape:
+        """The result as the kernels write it."""
+        return (self.batch, *(axis.windows for axis in self.axes), self.channels)
+
+    def repeats(self) -> list[tuple[int, Array]]:
+        """Axes of `dense_shape`, each with which of its distinct windows every window is."""
+        found = []
+        for number, axis in enumerate(self.axes, 1):
+            if axis.distinct is not axis:
+                # Windows reach item a from number floor(a * windows / size) on, and start at it
+                # from the ceiling of that.
+                scaled = np.arange(axis.size + 1) * axis.windows
+                firsts = np.stack([scaled // axis.size, -(-scaled // axis.size)], 1).ravel()[1:-1]
+                found.append((number, np.arange(2 * axis.size - 1).repeat(np.diff(firsts))))
+        return found
+
+
+@functools.lru_cache(maxsize=256)
+def interleaving(shape: Shape, channel_axis: int) -> tuple[Shape, Shape, Shape]:
+    """The order of axes that puts `channel_axis` last, its inverse, and `shape` in that order."""
+    order = (*range(channel_axis), *range(channel_axis + 1, len(shape)), channel_axis)
+    inverse = tuple(map(order.index, range(len(order))))
+    return order, inverse, tuple(shape[axis] for axis in order)
 
 
 @remembered

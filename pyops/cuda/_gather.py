@@ -45,17 +45,30 @@ def gather(x: Any, indices: Any, request: Request, out: Any) -> Any:
 
         result = call.writable(target, geometry.shape, source.dtype)
         if result.size:
-            status = _launch(call, geometry, places, mode, fill, result)
+            status = _launch(call, call.aligned(source), geometry, places, mode, fill, result)
             if status == BAD_INDEX:
                 raise geometry.index_error(*call.reported_bad_index(places, geometry.bounds))
             call.library.check(status)
         return call.deliver(result, target, out)
 
 
+def take(call: Call, source: View, indices: _arrays.Array, axis: int, result: View | None) -> View:
+    """A gather within another operation, by any number of valid indices. `result` is dense."""
+    geometry = _geometry("gather", axis, source.shape, indices.shape)
+    result = result or call.empty(geometry.shape, source.dtype)
+    call.library.check(_launch(call, source, geometry, call.upload(indices), "fill", None, result))
+    return result
+
+
 def _launch(
-    call: Call, geometry: Geometry, places: View, mode: str, fill: bytes | None, result: View
+    call: Call,
+    source: View,
+    geometry: Geometry,
+    places: View,
+    mode: str,
+    fill: bytes | None,
+    result: View,
 ) -> int:
-    source = call.aligned(call.source)
     pointer, strides = source.pointer, source.strides
     if not source.size:  # libraries give an empty array any address and strides
         pointer, strides = 0, (0,) * len(strides)

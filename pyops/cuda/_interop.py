@@ -137,12 +137,16 @@ class Call:
         return view if view.is_aligned() else self.dense(view)
 
     def send(self, indices: _arrays.Array) -> View:
-        """Host indices on the device, with no wait."""
+        """The caller's host indices on the device, if they are few."""
         if indices.size > MAX_HOST_INDICES:
             raise ValueError(
                 f"indices is on the CPU, but {self._name} is on GPU {self.queue.device}: pyops "
                 f"moves up to {MAX_HOST_INDICES} indices, so put these {indices.size} on the GPU"
             )
+        return self.upload(indices)
+
+    def upload(self, indices: _arrays.Array) -> View:
+        """Host integers on the device, with no wait."""
         wide = np.asarray(indices, f"{indices.dtype.kind}8", "C")
         view = self.empty(wide.shape, wide.dtype)
         self.library.check(self.library.send(self.queue, wide.ctypes.data, view.pointer, wide.size))

@@ -8,9 +8,10 @@ import numpy as np
 from pyops import _arrays
 from pyops._gather.geometry import Request
 from pyops._gather.indices import index_array
-from pyops._pool.geometry import Geometry
+from pyops._pool.geometry import Geometry, interleaving
 from pyops._pool.operation import Operation, type_code
 from pyops._pool.unpool import check, index_error
+from pyops.cuda._gather import take
 from pyops.cuda._interop import Call
 from pyops.cuda._library import BAD_INDEX, Pooling
 from pyops.cuda._view import Ints
@@ -28,31 +29,38 @@ def pool(x: Any, geometry: Geometry, operation: Operation, out: Any) -> Any:
         target = call.out_view(out, shape, dtype, x=source)
 
         order = None
-        if in_memory := _interleaved_order(call, geometry):
-            geometry, source = geometry.interleaved, source.transposed(in_memory)
-            target = target and target.transposed(in_memory)
-            shape = tuple([shape[axis] for axis in in_memory])
-            order = [in_memory.index(axis) for axis in range(len(shape))]
+        may_interleave = call.kind.has_strides and geometry.channels == 1 and geometry.leading
+        if may_interleave and not source.is_dense():
+            in_memory, inverse, reordered = interleaving(shape, geometry.leading - 1)
+            if (moved := source.transposed(in_memory)).is_dense():
+                source, geometry, shape, order = moved, geometry.interleaved, reordered, inverse
+                target = target and target.transposed(in_memory)
 
         result = call.writable(target, shape, dtype)
         indices = call.empty(shape, _INDEX) if operation.return_indices else None
         if result.size:
-            options = operation.omit_nan, operation.count_include_pad
-            pooling = Pooling(operation.p, operation.kind, type_code(name), *options)
-            pointers = call.dense(source).pointer, result.pointer, indices and indices.pointer
-            status = call.with_workspace(call.library.pool, geometry.packed, pooling, *pointers)
-            call.library.check(status)
+            _launch(call, call.dense(source), geometry, operation, result, indices)
         values = call.deliver(result, target, out, order)
         return values if indices is None else (values, call.export(indices, order))
 
 
-def _interleaved_order(call: Call, geometry: Geometry) -> list[int] | None:
-    """The axes as they lie in memory, if the array is in PyTorch's channels_last format."""
-    source, channel = call.source, geometry.leading - 1
-    if not call.kind.has_strides or geometry.channels != 1 or channel < 0 or source.is_dense():
-        return None
-    order = [*range(channel), *range(channel + 1, len(source.shape)), channel]
-    return order if source.transposed(order).is_dense() else None
+def _launch(
+    call: Call, x: View, geometry: Geometry, operation: Operation, y: View, indices: View | None
+) -> None:
+    if (distinct := geometry.distinct) is None:
+        options = operation.omit_nan, operation.count_include_pad
+        pooling = Pooling(operation.p, operation.kind, type_code(x.type_name), *options)
+        arguments = geometry.packed, pooling, x.pointer, y.pointer, indices and indices.pointer
+        call.library.check(call.with_workspace(call.library.pool, *arguments))
+        return
+    few = call.empty(distinct.dense_shape, y.dtype)
+    found = indices and call.empty(distinct.dense_shape, _INDEX)
+    _launch(call, x, distinct, operation, few, found)
+    repeats = geometry.repeats()
+    for number, (axis, picks) in enumerate(repeats, 1):
+        last = number == len(repeats)
+        few = take(call, few, picks, axis, y if last else None)
+        found = found and take(call, found, picks, axis, indices if last else None)
 
 
 def unpool(values: Any, indices: Any, shape: Ints) -> Any:

@@ -69,6 +69,14 @@ def test_known_pooling_faults(cuda):
         pool_cases.check_known(name, cuda.run)
 
 
+@on("own", "torch")
+def test_repeated_adaptive_windows_are_reduced_once(cuda):
+    pool_cases.check_repeated_windows(cuda.run)
+    n = 70_000  # more than the indices that a caller may send
+    y = cuda.run("adaptive_max_pool", np.arange(n, dtype=np.float32)[None], (n, 1))
+    np.testing.assert_array_equal(y, np.full((n, 1), n - 1, np.float32), strict=True)
+
+
 @on("interface")
 @pytest.mark.parametrize("plan", cuda_shapes.PLANS)
 def test_every_kernel_plan(cuda, plan):

@@ -176,6 +176,27 @@ def check_extreme_p(p, run=run_pyops):
         np.testing.assert_allclose(result, [3, 0], tolerance, err_msg=f"{p=}")
 
 
+def check_repeated_windows(run=run_pyops):
+    """Adaptive pooling that stretches some axes and shrinks others."""
+    from pyops._pool import geometry
+
+    rng = np.random.default_rng(14)
+    for shape, sizes, last in [
+        ((1, 4000), (300, 1), False),
+        ((2, 3, 3500), (250, 2), False),
+        ((2, 3, 1200, 3), (250, 2), True),
+        ((2, 4000, 2), (1, 201), False),
+        ((2, 6000, 1), (17, 1, 13), False),
+    ]:
+        assert geometry.adaptive(shape, sizes, last).distinct
+        options = {"channels_last": last, "nan_policy": "omit"}
+        x = random_data(rng, shape, "float32")
+        check(Case("adaptive_avg_pool", x, sizes, options), run)
+        # Reversed, and then with the axis before the pooled ones running fastest.
+        for odd in x[..., ::-1], np.moveaxis(np.moveaxis(x, 0, -1).copy(), -1, 0)[None]:
+            check(Case("adaptive_max_pool", odd, sizes, options | {"return_indices": True}), run)
+
+
 def _known(function, x, kernel, **options):
     return Case(function, np.array(x, np.float32), kernel, options)
 

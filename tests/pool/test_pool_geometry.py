@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 from pool_cases import KNOWN, check_known
-from pool_reference import reference, sliding_windows
+from pool_reference import adaptive_windows, reference, sliding_windows
 
 from pyops._pool import geometry
 
@@ -40,6 +40,14 @@ def test_every_small_axis_has_the_windows_of_the_plain_loop():
             ([t for t in span if 0 <= t < size], sum(t < size + axis.pad_end for t in span))
             for span in spans
         ], arguments
+
+
+def test_each_adaptive_window_is_found_among_the_distinct_ones():
+    for size, count in itertools.product(range(1, 9), range(16, 50)):
+        pooling = geometry.adaptive((size,), count, False)
+        ((_, picks),) = pooling.repeats()
+        distinct = adaptive_windows(size, pooling.axes[0].distinct.windows)
+        assert [distinct[i] for i in picks] == adaptive_windows(size, count)
 
 
 def test_padding_alone_is_found_among_very_many_windows():

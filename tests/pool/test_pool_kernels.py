@@ -13,6 +13,7 @@ from pool_cases import (
     check,
     check_extreme_p,
     check_known,
+    check_repeated_windows,
     random_case,
     random_data,
     run_pyops as run,
@@ -284,6 +285,22 @@ def test_windows_far_larger_than_the_data_cost_nothing(backend):
     y = np.tile(x[:, None], 40)
     options = {"stride": 1, "dilation": huge, "padding": ((huge, 0),), "channels_last": True}
     np.testing.assert_array_equal(po.max_pool(y, (2,), **options), y)
+
+
+@pytest.mark.host
+def test_repeated_adaptive_windows_agree_with_the_plain_loop():
+    check_repeated_windows()
+
+
+@pytest.mark.host
+def test_repeated_adaptive_windows_are_reduced_once():
+    n = 2**21  # 4 trillion taps, one window at a time
+    x = np.arange(n, dtype=np.float64)
+    np.testing.assert_array_equal(po.adaptive_avg_pool(x[None], (n, 1)), np.full((n, 1), x.mean()))
+    y, indices = po.adaptive_max_pool(x[:, None], (1, n), return_indices=True)
+    assert y.shape == (1, n)
+    assert (y == n - 1).all()
+    assert (indices == n - 1).all()
 
 
 @pytest.mark.host
