@@ -21,12 +21,12 @@ Array = NDArray[Any]
 
 MAX_RANK = 64  # NumPy's own limit
 MAX_RESULT_BYTES = 2**42
+OVERLAP_WORK = 10_000  # deciding overlap exactly is NP-hard; past this effort, assume it
 _MEMORY_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 _DLPACK_HOST_DEVICES = (1, 3, 11)  # kDLCPU, and memory pinned by CUDA or ROCm
 _DLPACK_CUDA_DEVICES = (2, 13)  # kDLCUDA, kDLCUDAManaged
 _OPAQUE_PREFIX = "pyops:"
-_OVERLAP_WORK = 10_000  # deciding overlap exactly is NP-hard; past this effort, assume it
 
 
 def opaque_dtype(name: str, itemsize: int) -> np.dtype[Any]:
@@ -47,6 +47,18 @@ def type_name(dtype: np.dtype[Any]) -> str:
     if dtype.names and is_opaque(dtype):
         return dtype.names[0].removeprefix(_OPAQUE_PREFIX)
     return str(dtype.newbyteorder("=") if dtype.names or dtype.kind in "SU" else dtype.name)
+
+
+def native_order(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return dtype if dtype.isnative else dtype.newbyteorder("=")
+
+
+def dense_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
+    strides = []
+    for size in reversed(shape):
+        strides.append(itemsize)
+        itemsize *= max(size, 1)
+    return tuple(reversed(strides))
 
 
 def is_tensor(x: object) -> bool:
@@ -184,7 +196,7 @@ def _is_foreign(x: object) -> bool:
 def _view_tensor(x: Any, name: str) -> Array:
     if not x.is_cpu:
         raise TypeError(f"{name} is on the device {x.device}: pyops runs on the CPU and on CUDA")
-    dtype = _dtype_for_tensor(x.dtype)
+    dtype = tensor_dtype(x.dtype)
     if not x.numel():
         return np.empty(x.shape, dtype)
     # Tensor.numpy() lacks bfloat16, and would leave the caller's tensor unable to resize for good.
@@ -200,7 +212,8 @@ def _view_tensor(x: Any, name: str) -> Array:
 
 
 @functools.cache
-def _dtype_for_tensor(dtype: Any) -> np.dtype[Any]:
+def tensor_dtype(dtype: Any) -> np.dtype[Any]:
+    """The NumPy dtype, opaque if need be, for a PyTorch one."""
     name = str(dtype).removeprefix("torch.")
     native = isinstance(getattr(np, name, None), type)
     return np.dtype(name) if native else opaque_dtype(name, dtype.itemsize)
@@ -279,23 +292,23 @@ def out_view(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], **inputs: A
 
     The view may be strided, unaligned or byte-swapped. `store` fills any of those.
     """
-    tensor = is_tensor(out)
-    if not (tensor or isinstance(out, np.ndarray) or _is_foreign(out) or on_gpu(out)):
-        raise TypeError(f"out must be an array, not {shown(out)}")
-    if tensor and (out.is_conj() or out.is_neg()):
-        raise ValueError("out is a conjugated or negated view: pass a plain tensor")
+    check_out_kind(out)
     array = view(out, "out")
     check_out(array.shape, type_name(array.dtype), shape, type_name(dtype))
-    if not array.flags.writeable:
-        raise ValueError("out is read-only")
-    if not array.flags.c_contiguous and overlaps_itself(array.shape, array.strides, array.itemsize):
-        raise ValueError("out has elements that share memory, as a broadcast array does")
-    for name, other in inputs.items():
-        if overlap(array, other):
-            raise ValueError(f"out overlaps {name}")
-    if tensor:  # so that autograd notices if it had saved the old values
-        sys.modules["torch"].autograd.graph.increment_version(out)
+    flags = array.flags
+    shared = not flags.c_contiguous and overlaps_itself(shape, array.strides, array.itemsize)
+    overlapped = [name for name, other in inputs.items() if overlap(array, other)]
+    claim_out(out, not flags.writeable, shared, overlapped)
     return array
+
+
+def check_out_kind(out: Any) -> None:
+    """Refuses an `out`, on any device, that has no plain memory to write."""
+    if is_tensor(out):
+        if out.is_conj() or out.is_neg():
+            raise ValueError("out is a conjugated or negated view: pass a plain tensor")
+    elif not (isinstance(out, np.ndarray) or _is_foreign(out) or on_gpu(out)):
+        raise TypeError(f"out must be an array, not {shown(out)}")
 
 
 def check_out(
@@ -306,6 +319,18 @@ def check_out(
         raise ValueError(f"out has the shape {shape}, but the result has {result_shape}")
     if name != result_name:
         raise TypeError(f"out has the dtype {name}, but the result has {result_name}")
+
+
+def claim_out(out: Any, read_only: bool, shared: bool, overlapped: list[str]) -> None:
+    """Refuses an `out`, on any device, that must not be written; or notes that it will be."""
+    if read_only:
+        raise ValueError("out is read-only")
+    if shared:
+        raise ValueError("out has elements that share memory, as a broadcast array does")
+    if overlapped:
+        raise ValueError(f"out overlaps {overlapped[0]}")
+    if is_tensor(out):  # so that autograd notices if it had saved the old values
+        sys.modules["torch"].autograd.graph.increment_version(out)
 
 
 def overlaps_itself(shape: tuple[int, ...], strides: tuple[int, ...], itemsize: int) -> bool:
@@ -322,7 +347,7 @@ def overlaps_itself(shape: tuple[int, ...], strides: tuple[int, ...], itemsize: 
 
 def overlap(a: Array, b: Array) -> bool:
     try:
-        return np.shares_memory(a, b, max_work=_OVERLAP_WORK)  # type: ignore[arg-type]
+        return np.shares_memory(a, b, max_work=OVERLAP_WORK)  # type: ignore[arg-type]
     except np.exceptions.TooHardError:
         return True
 

@@ -6,6 +6,7 @@ import types
 
 import numpy as np
 import pytest
+from gather_reference import unaligned
 
 import pyops as po
 from pyops import _arguments, _arrays
@@ -37,12 +38,6 @@ def torch():
     import torch
 
     return torch
-
-
-def unaligned(array):
-    store = np.zeros(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
-    store[...] = array
-    return store
 
 
 LAYOUTS = {

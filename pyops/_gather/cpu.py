@@ -38,7 +38,7 @@ def gather(x: Any, indices: Any, request: Request, out: Any) -> Any:
     given = positions = index_array(indices, request, source.shape)
     if not given.dtype.isnative:
         _arrays.check_size(request.geometry(source.shape, given.shape).shape, dtype.itemsize)
-        positions = given.astype(given.dtype.newbyteorder("="))
+        positions = given.astype(_arrays.native_order(given.dtype))
     shapes, layout, size = _plan(
         request.operation,
         request.axis,

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from pyops import _arguments
 from pyops._arrays import MAX_RANK, check_size
 
@@ -85,15 +87,15 @@ class Geometry:
     def index_error(self, value: int, position: int) -> IndexError:
         """The error for the bad index `value`, at a flat, C-ordered position in `indices`."""
         axis = self.axes[position % len(self.axes)]
-        coordinates = []
-        for size in reversed(self.index_shape):
-            position, coordinate = divmod(position, size)
-            coordinates.append(str(coordinate))
-        where = f"indices[{', '.join(reversed(coordinates)) or '()'}]"
         return IndexError(
             f"index {_arguments.shown(value)} is out of bounds for axis {axis} "
-            f"with size {self.x_shape[axis]}, at {where}"
+            f"with size {self.x_shape[axis]}, at {subscript(position, self.index_shape)}"
         )
+
+
+def subscript(position: int, index_shape: Ints) -> str:
+    """Such as "indices[1, 0]", for a flat, C-ordered position."""
+    return f"indices[{', '.join(map(str, np.unravel_index(position, index_shape))) or '()'}]"
 
 
 class Request(NamedTuple):

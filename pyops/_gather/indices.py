@@ -8,7 +8,7 @@ import numpy as np
 from pyops import _arrays
 from pyops._arguments import INT64_MAX, INT64_MIN, shown
 from pyops._arrays import Array
-from pyops._gather.geometry import Geometry, Ints, Request
+from pyops._gather.geometry import Ints, Request
 
 INDEX_TYPES = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 
@@ -20,13 +20,8 @@ def check_index_type(name: str) -> None:
         raise TypeError(f"indices must be integers, not {name}{hint}")
 
 
-def host_indices(indices: Any, request: Request, x_shape: Ints) -> tuple[Array, Geometry]:
-    """`indices` as an integer ndarray, with the geometry of the call."""
-    array = index_array(indices, request, x_shape)
-    return array, request.geometry(x_shape, array.shape)
-
-
 def index_array(indices: Any, request: Request, x_shape: Ints) -> Array:
+    """`indices` as an integer ndarray. The other arguments serve Python ints beyond 64 bits."""
     if isinstance(indices, (list, tuple, int)):
         return _from_python(indices, request, x_shape)
     if isinstance(indices, range) and not indices:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pyops import _arrays
-from pyops._arrays import Array
+from pyops._arrays import Array, native_order
 from pyops._pool import _native
 from pyops._pool._native import is_dense
 from pyops._pool.geometry import Geometry, Shape, interleaving
@@ -59,10 +59,6 @@ def _types(dtype: np.dtype[Any], operation: Operation) -> tuple[int, np.dtype[An
     name = _arrays.type_name(dtype)
     code, result = type_code(name), operation.result_type(name)
     return code, None if result == name else np.dtype(result)
-
-
-def native_order(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    return dtype if dtype.isnative else dtype.newbyteorder("=")
 
 
 def _pool_distinct(

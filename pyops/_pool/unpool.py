@@ -8,14 +8,11 @@ import numpy as np
 
 from pyops import _arrays
 from pyops._arguments import integer, shown
-from pyops._gather.geometry import Request
+from pyops._gather.geometry import Request, subscript
 from pyops._gather.indices import check_index_type, index_array
 from pyops._pool import _native
-from pyops._pool.cpu import native_order
 from pyops._pool.geometry import Shape, items_of
 from pyops._pool.operation import type_code
-
-_FLAT_LOOKUP = Request("gather", 0, "raise", 0)
 
 
 def max_unpool(values: Any, indices: Any, shape: SupportsIndex | Sequence[SupportsIndex]) -> Any:
@@ -48,10 +45,10 @@ def max_unpool(values: Any, indices: Any, shape: SupportsIndex | Sequence[Suppor
         return _pool.unpool(values, indices, sizes)
     size = math.prod(sizes)
     source = _arrays.view(values, "values")
-    places = index_array(indices, _FLAT_LOOKUP, (size,))
+    places = host_indices(indices, size)
     names = _arrays.type_name(source.dtype), _arrays.type_name(places.dtype)
     check(source.shape, names[0], places.shape, names[1])
-    dtype = native_order(source.dtype)
+    dtype = _arrays.native_order(source.dtype)
     result = _arrays.empty(sizes, dtype)
     # A uint64 index past 2**63 turns negative here, and so is still refused.
     bad = _native.unpool(
@@ -74,6 +71,11 @@ def _shape(shape: Any) -> Shape:
     return sizes
 
 
+def host_indices(indices: Any, size: int) -> _arrays.Array:
+    """`indices` as an integer ndarray, read as for a gather from the flat result."""
+    return index_array(indices, Request("gather", 0, "raise", 0), (size,))
+
+
 def check(values_shape: Shape, values_type: str, indices_shape: Shape, indices_type: str) -> None:
     """Refuses arrays that do not go together. The types are `type_name`s."""
     type_code(values_type, "values")
@@ -84,7 +86,5 @@ def check(values_shape: Shape, values_type: str, indices_shape: Shape, indices_t
 
 def index_error(value: int, position: int, indices_shape: Shape, size: int) -> IndexError:
     """The error for the bad index `value`, at a flat, C-ordered position in `indices`."""
-    where = ", ".join(map(str, np.unravel_index(position, indices_shape))) or "()"
-    return IndexError(
-        f"index {value} is out of bounds for a result of size {size}, at indices[{where}]"
-    )
+    where = subscript(position, indices_shape)
+    return IndexError(f"index {value} is out of bounds for a result of size {size}, at {where}")

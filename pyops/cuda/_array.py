@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pyops import _arguments, _arrays
 from pyops.cuda import _dlpack, _library
 from pyops.cuda._library import LEGACY_STREAM, Queue
-from pyops.cuda._view import Ints, View, dense_strides
+from pyops.cuda._view import Ints, View
 
 
 class DeviceArray:
@@ -102,7 +102,7 @@ class DeviceArray:
 
 
 def view_of(x: DeviceArray) -> View:
-    strides = dense_strides(x._shape, x._dtype.itemsize)
+    strides = _arrays.dense_strides(x._shape, x._dtype.itemsize)
     return View(x, x._pointer, x._shape, strides, x._dtype, x._device)
 
 
@@ -126,7 +126,7 @@ def _transfer(array: DeviceArray, source: int, target: int) -> None:
 
 
 def _upload(host: _arrays.Array, device: int) -> DeviceArray:
-    host = np.asarray(host, host.dtype if host.dtype.isnative else host.dtype.newbyteorder(), "C")
+    host = np.asarray(host, _arrays.native_order(host.dtype), "C")
     array = allocate(host.shape, host.dtype, device)
     _transfer(array, host.ctypes.data, array._pointer)
     return array

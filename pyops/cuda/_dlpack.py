@@ -8,26 +8,19 @@ from typing import Any
 import numpy as np
 
 from pyops import _arrays
-from pyops.cuda._view import View, dense_strides
+from pyops.cuda._view import View
 
 CUDA = 2  # kDLCUDA
 _VERSION = (1, 0)
 _READ_ONLY = 1
-_FAMILIES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 # Each type's DLDataType: its code and its bits.
 TYPES = {
     "bool": (6, 8),
-    **{
-        f"{_FAMILIES[code]}{bits}": (code, bits)
-        for code, sizes in {
-            0: (8, 16, 32, 64),
-            1: (8, 16, 32, 64),
-            2: (16, 32, 64),
-            4: (16,),
-            5: (64, 128),
-        }.items()
-        for bits in sizes
-    },
+    **{f"int{bits}": (0, bits) for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}": (1, bits) for bits in (8, 16, 32, 64)},
+    **{f"float{bits}": (2, bits) for bits in (16, 32, 64)},
+    "bfloat16": (4, 16),
+    **{f"complex{bits}": (5, bits) for bits in (64, 128)},
 }
 _NAMES = {code: name for name, code in TYPES.items()}
 
@@ -109,7 +102,7 @@ def borrow(x: Any, name: str, stream: int) -> View:
     if tensor.strides:
         strides = tuple([stride * dtype.itemsize for stride in tensor.strides[: tensor.ndim]])
     else:
-        strides = dense_strides(shape, dtype.itemsize)
+        strides = _arrays.dense_strides(shape, dtype.itemsize)
     pointer = (tensor.data or 0) + tensor.byte_offset
     return View(capsule, pointer, shape, strides, dtype, tensor.device_id, read_only)
 

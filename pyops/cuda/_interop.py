@@ -1,6 +1,5 @@
 """One call on CUDA arrays: its device, its stream, and the memory that it reads and makes."""
 
-import sys
 from collections.abc import Sequence
 from ctypes import c_int64
 from typing import Any, Self
@@ -8,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 
 from pyops import _arrays
-from pyops._arguments import shown
 from pyops.cuda import _library
 from pyops.cuda._kinds import ANY_DEVICE, Kind, kind_of
 from pyops.cuda._view import Ints, View
@@ -85,22 +83,12 @@ class Call:
         """The view of `out`, once it is known to fit the result and to overlap no input."""
         if out is None:
             return None
-        if not (hasattr(out, "__dlpack__") or _arrays.on_gpu(out)):
-            raise TypeError(f"out must be an array, not {shown(out)}")
-        tensor = _arrays.is_tensor(out)
-        if tensor and (out.is_conj() or out.is_neg()):
-            raise ValueError("out is a conjugated or negated view: pass a plain tensor")
+        _arrays.check_out_kind(out)
         view = self.view(out, "out")
         _arrays.check_out(view.shape, view.type_name, shape, _arrays.type_name(dtype))
-        if view.read_only:
-            raise ValueError("out is read-only")
-        if _arrays.overlaps_itself(view.shape, view.strides, dtype.itemsize):
-            raise ValueError("out has elements that share memory, as a broadcast array does")
-        for name, other in inputs.items():
-            if view.overlaps(other):
-                raise ValueError(f"out overlaps {name}")
-        if tensor:  # so that autograd notices if it had saved the old values
-            sys.modules["torch"].autograd.graph.increment_version(out)
+        shared = _arrays.overlaps_itself(shape, view.strides, dtype.itemsize)
+        overlapped = [name for name, other in inputs.items() if view.overlaps(other)]
+        _arrays.claim_out(out, view.read_only, shared, overlapped)
         return view
 
     def empty(self, shape: Ints, dtype: np.dtype[Any]) -> View:

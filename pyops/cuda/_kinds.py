@@ -4,7 +4,6 @@ PyTorch and CuPy are looked up in `sys.modules` and never imported.
 """
 
 import ctypes
-import functools
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -12,9 +11,13 @@ from typing import Any
 import numpy as np
 
 from pyops import _arrays
+from pyops._arrays import dense_strides
 from pyops.cuda import _array, _dlpack, _library
 from pyops.cuda._library import LEGACY_STREAM, Queue
-from pyops.cuda._view import Ints, View, dense_strides
+from pyops.cuda._view import Ints, View
+
+# An empty array that has only the array interface has no address to tell its device by.
+ANY_DEVICE = -1
 
 
 class Kind:
@@ -45,7 +48,7 @@ class _Torch(Kind):
 
     def view(self, x: Any, name: str, stream: int) -> View:
         x = _arrays.plain_tensor(x, name)
-        dtype = _numpy_dtype(x.dtype)
+        dtype = _arrays.tensor_dtype(x.dtype)
         try:
             pointer = x.data_ptr()
         except RuntimeError as error:  # a subclass or a traced tensor, with no memory of its own
@@ -64,14 +67,6 @@ class _Torch(Kind):
 
     def export(self, x: Any, result: View, order: Sequence[int] | None) -> Any:
         return result.owner if order is None else result.owner.permute(order)
-
-
-@functools.cache
-def _numpy_dtype(dtype: Any) -> np.dtype[Any]:
-    name = str(dtype).removeprefix("torch.")
-    if name in _dlpack.TYPES and name != "bfloat16":
-        return np.dtype(name)
-    return _arrays.opaque_dtype(name, dtype.itemsize)
 
 
 class _CuPy(Kind):
@@ -121,10 +116,6 @@ class _ArrayInterface(_DLPack):
             if interface.get("stream") not in (None, stream):
                 library.check(library.wait_for(Queue(stream, view.device), interface["stream"]))
         return view
-
-
-# An empty array that has only the array interface has no address to tell its device by.
-ANY_DEVICE = -1
 
 
 def _checked(dtype: np.dtype[Any], name: str) -> np.dtype[Any]:

@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 
 from pyops import _arrays
-from pyops._gather.geometry import Request
-from pyops._gather.indices import index_array
 from pyops._pool.geometry import Geometry, interleaving
 from pyops._pool.operation import Operation, type_code
-from pyops._pool.unpool import check, index_error
+from pyops._pool.unpool import check, host_indices, index_error
 from pyops.cuda._gather import take
 from pyops.cuda._interop import Call
-from pyops.cuda._library import BAD_INDEX, Pooling
-from pyops.cuda._view import Ints
+from pyops.cuda._library import BAD_INDEX, OK, Pooling
+from pyops.cuda._view import Ints, View
 
 _INDEX = np.dtype(np.int64)
 
@@ -69,12 +67,12 @@ def unpool(values: Any, indices: Any, shape: Ints) -> Any:
         if _arrays.on_gpu(indices):
             places = call.view(indices, "indices")
         else:
-            places = call.send(index_array(indices, Request("gather", 0, "raise", 0), (size,)))
+            places = call.send(host_indices(indices, size))
         check(source.shape, source.type_name, places.shape, places.type_name)
         _arrays.check_size(source.shape, source.dtype.itemsize)
         places, result = call.aligned(places), call.empty(shape, source.dtype)
 
-        status = BAD_INDEX if places.size else 0  # as it is for an empty result
+        status = BAD_INDEX if places.size else OK  # as it is for an empty result
         if size:
             items = call.dense(source).pointer, source.dtype.itemsize
             index = places.for_c(), places.dtype.kind == "i"

@@ -14,14 +14,6 @@ from pyops.cuda import _library
 Ints = tuple[int, ...]
 
 
-def dense_strides(shape: Ints, itemsize: int) -> Ints:
-    strides = []
-    for size in reversed(shape):
-        strides.append(itemsize)
-        itemsize *= max(size, 1)
-    return tuple(reversed(strides))
-
-
 @dataclass(slots=True, eq=False, repr=False)
 class View:
     owner: Any  # keeps the memory alive
@@ -79,9 +71,11 @@ class View:
         return np.asarray(SimpleNamespace(__array_interface__=interface, owner=self.owner))
 
     def overlaps(self, other: "View") -> bool:
+        """Not through `_arrays.overlap`, whose parameters would name the disguised arrays."""
         if not (self.size and other.size):
             return False
+        work: Any = _arrays.OVERLAP_WORK  # NumPy's stubs admit only -1 and 0
         try:
-            return np.shares_memory(self.disguised(), other.disguised(), max_work=10_000)  # type: ignore[arg-type]
+            return np.shares_memory(self.disguised(), other.disguised(), max_work=work)
         except np.exceptions.TooHardError:
             return True

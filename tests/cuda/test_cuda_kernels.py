@@ -7,6 +7,7 @@ import numpy as np
 import pool_cases
 import pytest
 from cuda_libraries import Interface, bfloat16, on
+from gather_reference import unaligned
 from sampling import scaled
 
 import pyops as po
@@ -187,12 +188,6 @@ def test_norms_are_right_for_any_p(cuda, p):
 @on("interface")
 def test_unaligned_arrays(cuda):
     rng = np.random.default_rng(8)
-
-    def unaligned(array):
-        moved = np.zeros(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
-        moved[...] = array
-        return moved
-
     x, indices = rng.standard_normal((6, 8)).astype(np.float32), rng.integers(0, 6, 5)
     expected = x.reshape(3, 2, 4, 2).max((1, 3))
     np.testing.assert_array_equal(cuda.run("max_pool", unaligned(x), (2, 2)), expected)

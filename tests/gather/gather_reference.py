@@ -127,6 +127,13 @@ def scrambled(rng, array):
     return view
 
 
+def unaligned(array):
+    """A writable copy at an odd address."""
+    moved = np.zeros(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
+    moved[...] = array
+    return moved
+
+
 def random_case(rng, types=ALL_TYPES, strided=True):
     def pick(choices):
         return choices[rng.integers(len(choices))]

@@ -5,6 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from gather_reference import unaligned
 from pool_cases import FUNCTIONS, Case, check
 
 import pyops as po
@@ -133,8 +134,8 @@ def test_empty_batches_and_channels_work(function):
     check(Case(function, np.empty((2, 4, 4, 0)), sizes, {"channels_last": True}))
 
 
-def unaligned(x):
-    return np.frombuffer(b"\0" + x.tobytes(), x.dtype, offset=1).reshape(x.shape)  # and read-only
+def unaligned_and_read_only(x):
+    return np.frombuffer(b"\0" + x.tobytes(), x.dtype, offset=1).reshape(x.shape)
 
 
 def channels_last_memory(x):
@@ -146,6 +147,7 @@ FORMS = {
     "reversed": lambda x: x[::-1, :, ::-1].copy()[::-1, :, ::-1],
     "sliced": lambda x: np.repeat(x, 2, -1)[..., ::2],
     "unaligned": unaligned,
+    "unaligned and read-only": unaligned_and_read_only,
     "byte-swapped": lambda x: x.astype(x.dtype.newbyteorder()),
     "channels-last memory": channels_last_memory,
 }
