@@ -27,7 +27,7 @@ def gather(
     Parameters
     ----------
     x : array
-        Of any fixed-size dtype and any strides, on the CPU or a CUDA GPU. It is never copied.
+        Of any fixed-size dtype and any strides, on the CPU or a CUDA GPU.
     indices : array, list or int
         Integers of any type and shape. On an axis of size n, ``-n <= i < n`` is valid.
     axis : int

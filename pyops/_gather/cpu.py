@@ -16,6 +16,11 @@ from pyops._gather.indices import INDEX_TYPES, index_array
 _MODE_CODES = {mode: code for code, mode in enumerate(MODES)}
 _KERNEL_INDEX_TYPES = frozenset(map(np.dtype, INDEX_TYPES))
 _SMALL_RESULT_BYTES = 2**24  # past this, the overhead of a call is lost in its work
+# A source whose rows lie in short pieces is first made dense, if it is small and much reused.
+_SHORT_PIECE_BYTES = 16
+_SMALL_SOURCE_BYTES = 2**24
+_LEAST_REUSE = 4
+_COPY_COST_BYTES = 2**14  # as much of a result takes as long as the smallest copy
 
 
 def try_plain(operation: Operation, x: Array, indices: Array, axis: int) -> Array | None:
@@ -23,13 +28,13 @@ def try_plain(operation: Operation, x: Array, indices: Array, axis: int) -> Arra
     dtype = x.dtype
     if dtype.hasobject or indices.dtype not in _KERNEL_INDEX_TYPES:
         return None
-    shapes, layout, size = _plan(
+    shapes, layout, size, densify = _plan(
         operation, axis, dtype.itemsize, x.shape, x.strides, indices.shape, indices.strides
     )
     if not 0 < size < _SMALL_RESULT_BYTES:
         return None
-    result = np.empty(shapes.shape, dtype)
-    return result if _kernel.gather(layout, x, indices, 0, b"", result) else None
+    source, result = _dense_copy(x) if densify else x, np.empty(shapes.shape, dtype)
+    return result if _kernel.gather(layout, source, indices, 0, b"", result) else None
 
 
 def gather(x: Any, indices: Any, request: Request, out: Any) -> Any:
@@ -39,7 +44,7 @@ def gather(x: Any, indices: Any, request: Request, out: Any) -> Any:
     if not given.dtype.isnative:
         _arrays.check_size(request.geometry(source.shape, given.shape).shape, dtype.itemsize)
         positions = given.astype(_arrays.native_order(given.dtype))
-    shapes, layout, size = _plan(
+    shapes, layout, size, densify = _plan(
         request.operation,
         request.axis,
         dtype.itemsize,
@@ -61,6 +66,8 @@ def gather(x: Any, indices: Any, request: Request, out: Any) -> Any:
     # failure must leave `out` as it was.
     if mode != "fill" and (not size or (out is not None and mode == "raise")):
         _check(positions, shapes, mode)
+    if densify:
+        source = _dense_copy(source)
     if size and not _kernel.gather(layout, source, positions, _MODE_CODES[mode], fill, result):
         _check(positions, shapes, mode)
         raise RuntimeError("indices changed while gather was reading it")
@@ -81,11 +88,21 @@ def _plan(
     x_strides: Ints,
     index_shape: Ints,
     index_strides: Ints,
-) -> tuple[Geometry, bytes, int]:
-    """The geometry, the kernel's layout, and the bytes in the result."""
+) -> tuple[Geometry, bytes, int, bool]:
+    """The geometry, the kernel's layout, the result's bytes, and whether to make `x` dense."""
     shapes = geometry(operation, axis, x_shape, index_shape)
     layout = shapes.layout(itemsize, x_strides, index_strides)
-    return shapes, layout.packed, math.prod(shapes.shape) * itemsize
+    size, x_size = math.prod(shapes.shape) * itemsize, math.prod(x_shape) * itemsize
+    reused = 0 < x_size <= _SMALL_SOURCE_BYTES and size >= _LEAST_REUSE * x_size + _COPY_COST_BYTES
+    if reused and layout.row_bytes <= _SHORT_PIECE_BYTES:
+        dense = shapes.layout(itemsize, _arrays.dense_strides(x_shape, itemsize), index_strides)
+        if dense.row_bytes > layout.row_bytes:
+            return shapes, dense.packed, size, True
+    return shapes, layout.packed, size, False
+
+
+def _dense_copy(x: Array) -> Array:
+    return x.view(f"V{x.itemsize}").copy()  # as bytes, since NumPy would skip a record's padding
 
 
 def _check(indices: Array, shapes: Geometry, mode: str) -> None:

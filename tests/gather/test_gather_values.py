@@ -113,6 +113,17 @@ def test_transposed_sources(dtype):
         assert got.tobytes() == x[2].tobytes() + bytes(x[0].nbytes) + x[0].tobytes()
 
 
+@pytest.mark.parametrize("dtype", ["uint8", ">f4", "M8[s]", np.dtype("i1,i4", align=True)], ids=str)
+def test_a_small_strided_table_that_is_much_reused(dtype):
+    rng = np.random.default_rng(9)
+    x = random_values(rng, (9, 20), dtype).T[::-1]
+    picks = rng.integers(-20, 20, 2500)
+    expected = x.view(f"V{x.itemsize}")[picks].tobytes()  # with a record's padding
+    for mode in ("raise", "wrap"):
+        got = po.gather(x, picks, mode=mode)
+        assert (got.dtype, got.tobytes()) == (x.dtype, expected)
+
+
 def by_indexing(operation, x, indices, axis, mode):
     """NumPy's answer with a fill value of 7, for arrays too large for the plain loop."""
     tuples = operation == "gather_nd"
@@ -137,8 +148,10 @@ def by_indexing(operation, x, indices, axis, mode):
         ("gather", (100,), "C", (2500,), 0),
         ("gather", (100, 3), "C", (2500,), 0),
         ("gather", (100, 3), "F", (900,), 0),
+        ("gather", (100, 3), "F", (2500,), 0),
         ("gather", (4, 1300), "F", (3,), 0),
         ("gather", (30, 37), "F", (1100,), 0),
+        ("gather", (300, 37), "F", (1100,), 0),
         ("gather", (900, 4), "C", (3,), 1),
         ("gather", (3, 50), "C", (1300,), 1),
         ("gather", (3, 5, 20, 2), "F", (7, 50), 2),
