@@ -195,6 +195,16 @@ def test_global_pooling_finds_the_channels_at_any_rank(backend, function):
         np.testing.assert_array_equal(np.moveaxis(last, -1, 1), run(function, x), strict=True)
 
 
+@pytest.mark.parametrize(("planes", "length"), [(scaled(300) + 4, 513), (5, 1024), (2, 3136)])
+def test_means_of_a_few_pieces_agree_between_layouts(backend, planes, length):
+    x = np.random.default_rng(15).standard_normal((1, planes, length), np.float32)
+    check(Case("global_avg_pool", x))
+    check(Case("avg_pool", x, (length,), {"dilation": 2, "padding": ((length - 1, 0),)}))
+    check(Case("avg_pool", x, (length,), {"padding": ((0, 7),), "stride": 7}))
+    last = po.global_avg_pool(x.transpose(0, 2, 1).copy(), channels_last=True)
+    assert po.global_avg_pool(x).tobytes() == last.tobytes()
+
+
 @pytest.mark.parametrize("kernel", [(3, 3), (31, 31), (1, 40)])
 @pytest.mark.parametrize("poison", [np.nan, np.inf, 1e30])
 def test_a_bad_value_reaches_only_the_windows_that_hold_it(backend, kernel, poison):

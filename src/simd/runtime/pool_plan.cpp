@@ -12,6 +12,7 @@ constexpr int64_t kPiece = 32 * kPartials;  // no partial sum is a chain of more
 constexpr int64_t kLeastRunWidth = 128;     // a row at a time costs a few calls
 constexpr int64_t kMostFlatChannels = 31;
 constexpr double kInputPerScratch = 16;  // bounds a tile whose scratch is tiny, to leave several
+constexpr double kLeastPieces = 256;     // room for those of several windows
 constexpr double kBytesWorthAThread = 256 << 10;
 
 // Tiles shrink toward `bytes` of scratch, but keep `halo_ratio` times as many positions as they
@@ -146,7 +147,7 @@ Footprint measure(Plan& plan, const Work& work) {
     const AxisPlan& axis = plan.axes[a];
     double row = inner[a + 1], length = axis.span, count = blocks;
     if (axis.method == Method::kLong && axis.most_taps > plan.piece) {
-      f.pieces = std::max(f.pieces, row * divide_up(axis.most_taps, plan.piece));
+      f.pieces = std::max({f.pieces, row * divide_up(axis.most_taps, plan.piece), kLeastPieces});
       if (a == 0) {
         count = 1;
         length = std::min(length, double(plan.pieces_at_once * plan.piece) * axis.axis.dilation);

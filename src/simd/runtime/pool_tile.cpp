@@ -271,7 +271,7 @@ void Tile::finish_padded(int a, const Rows& source, int64_t taps, const Rows& ta
   (source.in_input ? reducer_->short_windows_of_input : reducer_->short_windows)(constants_, pass);
 }
 
-// One dense row of `target` for each piece of one window.
+// One dense row of `target` for each piece of one window of each block.
 void Tile::reduce_pieces_once(const Rows& source, int64_t taps, int64_t dilation, char* target) {
   const int64_t full = taps / plan_.piece, rest = taps % plan_.piece, step = plan_.piece * dilation;
   const Run runs[] = {{0, full, step, plan_.piece}, {full * step, 1, 0, rest}};
@@ -280,11 +280,32 @@ void Tile::reduce_pieces_once(const Rows& source, int64_t taps, int64_t dilation
   (source.in_input ? reducer_->long_windows_of_input : reducer_->long_windows)(constants_, pass);
 }
 
+// What reduce_in_pieces gives, where each block is one window of single elements, read in place,
+// with a few pieces. The calls would cost as much as the taps, so several blocks share them.
+void Tile::reduce_blocks_in_pieces(const Rows& target) {
+  const Run window = stretches_[0].runs[0];
+  const int64_t dilation = plan_.axes[0].axis.dilation;
+  const int64_t pieces = divide_up(window.taps, plan_.piece), group = plan_.pieces / pieces;
+  Rows rows = target;
+  for (int64_t block = 0; block < count[0]; block += group) {
+    const int64_t blocks = std::min(group, count[0] - block);
+    const Rows source = fetch(block, blocks, window.first, (window.taps - 1) * dilation + 1);
+    reduce_pieces_once(source, window.taps, dilation, pieces_);
+    const Run all = {0, blocks, pieces, pieces};
+    set_offsets(2, 1);
+    rows.data = target.data + block * target.block_pitch * item_;
+    reducer_->long_windows(constants_, pass_over({pieces_, 1, 0, 1, 1, false}, &all, 1, rows));
+  }
+}
+
 // Very long windows, one at a time: their pieces, then pieces of those, and so on. That keeps a sum
 // accurate, and along the first axis only a few pieces are ever loaded at once.
 void Tile::reduce_in_pieces(int a, const Rows& source, const Rows& target) {
   const int64_t dilation = plan_.axes[a].axis.dilation;
   const int64_t width = lay_out(a, 1, 1).width, batch = plan_.pieces_at_once * plan_.piece;
+  if (a == 0 && plan_.direct && width == 1 && count[1] == 1 && plan_.axes[0].most_taps <= batch) {
+    return reduce_blocks_in_pieces(target);
+  }
   const Rows pieces = {pieces_, 1, 0, width, width, false};
   Rows row = target;
   for (int64_t block = 0; block < source.blocks; ++block) {

@@ -116,6 +116,7 @@ class Tile {
   void reduce_by_doubling(int axis, const Rows& source, const Rows& target);
   int64_t double_up(int axis, Rows& rows);
   void reduce_in_pieces(int axis, const Rows& source, const Rows& target);
+  void reduce_blocks_in_pieces(const Rows& target);
   void reduce_pieces_once(const Rows& source, int64_t taps, int64_t dilation, char* target);
 
   const Task& task_;
