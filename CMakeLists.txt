@@ -33,6 +33,9 @@ endif()
 
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/simd/runtime/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/simd/kernels/*.cpp)
+# Otherwise GCC makes all the loads of a tree of sums first, and spills them.
+set_source_files_properties(src/simd/kernels/reduce/sums.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
 add_library(pyops_runtime OBJECT ${runtime_sources})
 target_link_libraries(pyops_runtime PRIVATE pyops_options)
 target_compile_definitions(pyops_runtime PRIVATE

@@ -98,10 +98,11 @@ def reductions() -> Iterator[Case]:
 
 def quantized() -> Iterator[Case]:
     x, q, other = data("float32", SQUARE), data("int8", SQUARE), data("int8", SQUARE)
-    scales, zeros = rng.uniform(0.01, 0.1, 1000).astype(np.float32), np.zeros(1000, np.int64)
+    scales, zeros = rng.uniform(0.01, 0.1, 1000).astype(np.float32), np.full(1000, 3)
     tensor, torch_scales, torch_zeros = map(torch.from_numpy, (x, scales, zeros))
     torch_q, torch_other = torch.from_numpy(q), torch.from_numpy(other)
     qint8 = torch.quantize_per_tensor(tensor, 0.05, 3, torch.qint8)
+    stored = qint8.int_repr().numpy()
     acc, blocks, block_scales = q * np.int32(1000), x.reshape(-1, 32), data("float32", (31_250, 1))
 
     def formula(steps: Any) -> Any:
@@ -133,8 +134,8 @@ def quantized() -> Iterator[Case]:
     yield case(
         "`dequantize`, int8 to float32",
         1,
-        lambda: po.dequantize(q, 0.05, 3),
-        lambda: np.subtract(q, 3, dtype=np.float32) * 0.05,
+        lambda: po.dequantize(stored, 0.05, 3),
+        lambda: np.subtract(stored, 3, dtype=np.float32) * 0.05,
         qint8.dequantize,
     )
     yield case(
@@ -166,6 +167,17 @@ def quantized() -> Iterator[Case]:
     )
 
 
+def check(name: str, contenders: Contenders) -> None:
+    """Peers sum in other orders and types, and PyTorch's quantize can be one step off."""
+    ours, *others = (
+        np.asarray(y.int_repr() if getattr(y, "is_quantized", False) else y, complex)
+        for y in (call() for call in contenders.values())
+    )
+    slack = 1 if name.startswith("`quantize") else 2e-3 * np.abs(ours).max()
+    if not all(np.abs(ours - theirs).max() <= slack for theirs in others):
+        raise SystemExit(f"{name}: the contenders disagree")
+
+
 def main() -> None:
     po.set_num_threads(1)
     torch.set_num_threads(1)
@@ -177,7 +189,8 @@ def main() -> None:
         for name, bar, contenders in cases:
             if sys.argv[1:] and not any(word in name for word in sys.argv[1:]):
                 continue
-            seconds = best_times(contenders, seconds=0.25)
+            check(name, contenders)
+            seconds = best_times(contenders, seconds=1)
             ours = seconds.pop("pyops")
             best, peer = min((time, peer) for peer, time in seconds.items())
             verdict = f"{bar:g}x" + ("" if best / ours >= bar else ", missed")

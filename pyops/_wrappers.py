@@ -36,9 +36,9 @@ def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options
     >>> pyops.clip([-2.0, 0.5, 7.0], 0, 1)
     array([0. , 0.5, 1. ])
     """
-    if type(x) is np.ndarray and type(min) is int is type(max) and not options:
-        if bounds := _typed_bounds(x.dtype, min, max):
-            return _CLIP(x, bounds[0], bounds[1], out=out)
+    plain = type(x) is np.ndarray and type(min) is int is type(max) and not options
+    if plain and (bounds := _typed_bounds(x.dtype, min, max)):
+        return _CLIP(x, bounds[0], bounds[1], out=out)
     if options:  # NumPy's older names for the bounds.
         min = options.pop("a_min", None) if min is None else min
         max = options.pop("a_max", None) if max is None else max
@@ -62,7 +62,7 @@ def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options
 
 @functools.lru_cache(maxsize=256)
 def _typed_bounds(dtype: np.dtype[Any], low: int, high: int) -> tuple[Any, Any] | None:
-    """As 0-d arrays, if `dtype` holds both. NumPy takes as long to convert them as to clip 10 kB."""
+    """As 0-d arrays, if `dtype` holds both. NumPy is slow to convert Python ints."""
     limits = _INTEGER_RANGES.get(dtype)
     if not (limits and limits[0] <= low <= limits[1] and limits[0] <= high <= limits[1]):
         return None

@@ -1,5 +1,6 @@
 """Operations that keep quantized values as integers, and packed int4."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -50,17 +51,28 @@ def relu6(x: Any, scale: Any = 1, zero_point: Any = 0) -> Any:
     array([-3,  0,  9], dtype=int8)
     """
     array, low = _with_zero_point(x, zero_point)
-    step = operands.scales(scale, "scale", np.float64 if array.dtype.kind == "f" else np.float32)
-    if step.size != 1 or step.item() < 0:
-        raise ValueError(f"scale must be one positive number, not {_arguments.shown(scale)}")
-    steps = 6 / step.item()
     if array.dtype.kind == "f":
         with np.errstate(over="ignore"):
-            high = array.dtype.type(low + steps)
+            high = array.dtype.type(low + _steps_to_six(scale, np.float64))
     else:
-        greatest = operands.limits(_arrays.type_name(array.dtype))[1]
-        high = min(low + round(float(np.float32(min(steps, 2.0**64)))), greatest)
+        find = _recalled_six if type(scale) is float else _quantized_six
+        high = find(scale, low, array.dtype)
     return _arrays.like(x, np.asarray(pyops.clip(array, low, high)))
+
+
+def _steps_to_six(scale: Any, precision: type[np.floating[Any]]) -> float:
+    step = operands.scales(scale, "scale", precision)
+    if step.size != 1 or step.item() < 0:
+        raise ValueError(f"scale must be one positive number, not {_arguments.shown(scale)}")
+    return 6 / float(step.item())
+
+
+def _quantized_six(scale: Any, zero_point: int, dtype: np.dtype[Any]) -> int:
+    steps = float(np.float32(min(_steps_to_six(scale, np.float32), 2.0**64)))
+    return min(zero_point + round(steps), operands.limits(_arrays.type_name(dtype))[1])
+
+
+_recalled_six = functools.lru_cache(maxsize=256)(_quantized_six)
 
 
 def _with_zero_point(x: Any, zero_point: Any) -> tuple[Array, int]:

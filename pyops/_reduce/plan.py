@@ -118,7 +118,7 @@ def plan(
     if elementwise:
         for place, d in enumerate(stored):
             out_strides[d] = math.prod(stored_shape[place + 1 :]) * result_type.itemsize
-    _arrays.check_size(stored_shape, result_type.itemsize)
+    _arrays._check_room(stored_shape, result_type.itemsize, "the result")
 
     kept_axes = [(shape[d], strides[d], out_strides[d]) for d in kept]
     is_complex = type_name in _COMPLEX_TYPES

@@ -29,13 +29,15 @@ def reduce(name: str, x: Any, axis: Any, keepdims: Any) -> Any:
         keepdims = _arguments.flag(keepdims, "keepdims")
     planned = plan(name, array.dtype, array.shape, array.strides, axis, keepdims)
 
-    out = second = _arrays.empty(planned.stored_shape, planned.dtype)
+    out = second = np.empty(planned.stored_shape, planned.dtype)
     if name == "minmax":
-        second = _arrays.empty(planned.stored_shape, planned.dtype)
+        second = np.empty(planned.stored_shape, planned.dtype)
     if planned.packed is None:
         _reduce_nothing(name, planned, out)
     elif _kernel.run(planned.packed, array, out, second):
         _report_all_nan(planned.kind)
+    if array is x and not planned.stored_shape:
+        return out[()] if second is out else (out[()], second[()])
     if second is out:
         return _result(x, planned, out)
     return _result(x, planned, out), _result(x, planned, second)

@@ -158,6 +158,33 @@ def test_sums_follow_the_documented_order_in_every_layout(backend, dtype):
                 assert po.sum(layout(x)) == documented_sum(x.ravel()), f"{name} {shape}"
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_long_sums_follow_the_documented_order(backend, dtype):
+    rng = np.random.default_rng(5)
+    x = rng.standard_normal((2, 27_001)).astype(dtype)
+    assert po.sum(x[0] + 1j * x[1]) == complex(*map(documented_sum, x))
+    holes = rng.random(x.shape) < 0.1
+    assert po.nansum(np.where(holes, np.nan, x)) == documented_sum(np.where(holes, 0, x).ravel())
+
+
+@pytest.mark.parametrize("shape", [(3, 2, 530), (2, 2, 20_001), (5, 1, 1024), (150, 1, 513)])
+def test_sums_over_separate_runs_follow_the_documented_order(backend, shape):
+    rng = np.random.default_rng(6)
+    for dtype in ("float32", "float64"):
+        x = rng.standard_normal((*shape[:2], shape[2] + 3)).astype(dtype)[..., 3:]
+        expected = np.array([documented_sum(row) for row in as_rows(x, (0, 2))])
+        assert_same(po.sum(x, (0, 2)), expected)
+
+
+@pytest.mark.parametrize("height", [9, 16, 17, 100, 128, 129, 255, 256, 300])
+def test_sums_of_wide_rows_follow_the_documented_order(backend, height):
+    rng = np.random.default_rng(height)
+    for dtype in ("float32", "float64"):
+        x = rng.standard_normal((height, 515)).astype(dtype)
+        expected = np.array([documented_sum(column) for column in x.T[::257]])
+        assert_same(po.sum(x, 0)[::257], expected)
+
+
 def test_float_sums_are_accurate_along_the_outer_axis(backend):
     """NumPy adds these rows one after another, which loses several digits."""
     x = np.full((scaled(2_000_000), 3), 0.1, np.float32)

@@ -84,6 +84,18 @@ def test_scalar_operands(backend, code):
                     assert np.array_equal(run(ufunc, codes, [x[:n], *scalars]), wanted), name
 
 
+@pytest.mark.parametrize("code", "bhlf")
+def test_long_arrays_may_start_anywhere_in_a_cache_line(backend, code):
+    rng = np.random.default_rng(9)
+    a, b = rng.integers(-60, 60, (2, 33_100)).astype(code)
+    for start in (0, 1, 7, 63):
+        x, y = a.copy()[start:], b[start:]
+        assert np.array_equal(po.less(x, y), x < y)
+        assert np.array_equal(po.deinterleave(x[:33_000]), x[:33_000].reshape(-1, 2).T)
+        assert np.array_equal(po.add(x, y, out=x), a[start:] + y)
+        assert np.array_equal(po.subtract(x, 3, out=x), a[start:] + y - 3)
+
+
 @pytest.mark.host
 @each_type
 def test_threads(backend, code):

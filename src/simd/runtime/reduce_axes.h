@@ -38,10 +38,6 @@ struct Axes {
   }
 };
 
-struct Piece {
-  int64_t offset, count;
-};
-
 // Consecutive elements, cut into pieces of runs.
 struct Span {
   Piece* pieces;

@@ -15,6 +15,8 @@ constexpr int64_t kShortestAlong = 24;
 constexpr int64_t kNarrow = 8;
 // Shorter runs are joined in a buffer.
 constexpr int64_t kLongRun = 512;
+// How many of the longer ones a sum takes in one step.
+constexpr int64_t kMostRuns = 64;
 // What a transposition reads is passed over once for each row, so it has to stay in L1.
 constexpr int64_t kTransposedBytes = 16 << 10;
 constexpr int64_t kBufferedPanel = kCapacity / kTileRows, kDirectPanel = 4096;
@@ -115,7 +117,8 @@ Walker::Walker(const Job& job) : job_(job) {
   const int64_t elements = std::min(kCapacity, job.panel * std::min(length, kCapacity));
   const int64_t rows = job.along ? job.panel : std::min(length, kCapacity / job.panel + kTileRows);
   const int64_t panel_pieces = Span::most_pieces(job.kept, job.panel);
-  const int64_t column_pieces = job.along ? Span::most_pieces(job.reduced, elements) : 1;
+  const int64_t column_pieces =
+      job.along ? Span::most_pieces(job.reduced, elements) + kMostRuns : 1;
   state_bytes_ = round_up(width * 8, kCacheLine);
 
   // The first round measures, and the second hands out.
@@ -193,14 +196,13 @@ void Walker::walk(const Pass& pass, Range range, State state, bool fresh) {
   for (;; fresh = false) {
     const bool narrow = is_narrow(pass, range);
     if (narrow && fresh) {
-      const char* const data =
-          job_.in.data + panel_spans_[0].pieces[0].offset + job_.reduced.offset(range.first, kIn);
-      return pass.reducer->narrow(data, range.count * job_.work_size / kSumBlockBytes, count_,
-                                  state.value);
+      return pass.reducer->narrow(start_of(range), range.count * job_.work_size / kSumBlockBytes,
+                                  count_, state.value);
     }
     if (const int64_t fold = narrow ? 1 : fold_of(pass, range); fold > 1) {
       return walk_folded(pass, range, fold, state, fresh);
     }
+    if (takes_block(pass, range)) return sum_block(pass, range, state, fresh);
     const int64_t part = first_part(pass, range);
     if (part == range.count) return leaf(pass, range, state, fresh);
     if (pass.ordered && !fresh) {
@@ -226,10 +228,12 @@ int64_t Walker::first_part(const Pass& pass, Range range) const {
   if (job_.along) {
     const int64_t left = job_.reduced.left_in_run(range.first);
     const bool long_runs = job_.reduced.inner().size >= kLongRun;
-    const bool in_place = job_.reduced.inner().stride == job_.in.size && !job_.in.swapped &&
-                          !job_.in.convert && !pass.prepare[0] && !pass.maps[0];
-    const int64_t most =
-        in_place && count <= left ? count : std::max(block, job_.buffered_elements() / count_);
+    const int64_t most = is_in_place(pass) && count <= left
+                             ? count
+                             : std::max(block, job_.buffered_elements() / count_);
+    if (takes_runs(pass)) {
+      return count / kMostRuns < job_.reduced.inner().size ? count : first_blocks();
+    }
     if (pass.ordered) {
       return count > most || (count > left && long_runs && count > block) ? first_blocks() : count;
     }
@@ -245,6 +249,36 @@ int64_t Walker::first_part(const Pass& pass, Range range) const {
     return std::min(left, kTileRows);
   }
   return std::min(count, kTileRows);
+}
+
+bool Walker::is_in_place(const Pass& pass) const {
+  return job_.reduced.inner().stride == job_.in.size && !job_.in.swapped && !job_.in.convert &&
+         !pass.prepare[0] && !pass.maps[0];
+}
+
+bool Walker::takes_runs(const Pass& pass) const {
+  return job_.along && pass.ordered && job_.reduced.rank > 1 &&
+         job_.reduced.inner().size >= kLongRun && is_in_place(pass);
+}
+
+bool Walker::takes_block(const Pass& pass, Range range) const {
+  return pass.ordered && !job_.along && range.step == 1 && range.count > kTileRows &&
+         range.count * job_.work_size <= kSumBlockBytes && job_.in_direct && !pass.prepare[0] &&
+         !pass.maps[0] && panel_spans_[0].count == 1 &&
+         range.count <= job_.reduced.left_in_run(range.first);
+}
+
+void Walker::sum_block(const Pass& pass, Range range, State state, bool fresh) {
+  const State own = result(depth_);
+  pass.reducer->across_block(start_of(range), job_.reduced.inner().stride, range.count, count_, own,
+                             2 * state_bytes_);
+  if (!fresh) return pass.reducer->merge(state, own, count_, pass.order);
+  std::memcpy(state.value, own.value, count_ * job_.work_size);
+}
+
+// Of a panel that lies in one piece.
+const char* Walker::start_of(Range range) const {
+  return job_.in.data + panel_spans_[0].pieces[0].offset + job_.reduced.offset(range.first, kIn);
 }
 
 bool Walker::is_narrow(const Pass& pass, Range range) const {
@@ -292,9 +326,12 @@ void Walker::leaf(const Pass& pass, Range range, State state, bool fresh) {
   };
   if (job_.in.transpose && !job_.in.swapped && !job_.in.convert && panel_spans_[0].count == 1 &&
       pass.reducer && pass.reducer->short_rows &&
-      pass.reducer->short_rows(job_.in.data + panel_spans_[0].pieces[0].offset, count_, range.count,
-                               state.value, pass.order)) {
+      pass.reducer->short_rows(start_of(range), count_, range.count, state.value, pass.order)) {
     return;
+  }
+  if (takes_runs(pass)) {
+    const auto [tile, runs] = place(kIn, range);
+    return pass.reducer->along_runs(tile, runs.pieces, runs.count, state, fresh);
   }
   Tile tile = pass.from_out ? in_out() : fetch(range);
   for (const Convert prepare : pass.prepare) {

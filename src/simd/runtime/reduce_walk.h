@@ -98,6 +98,11 @@ class Walker {
 
   void walk(const Pass& pass, Range range, State state, bool fresh);
   int64_t fold_of(const Pass& pass, Range range) const;
+  bool is_in_place(const Pass& pass) const;
+  bool takes_runs(const Pass& pass) const;
+  bool takes_block(const Pass& pass, Range range) const;
+  void sum_block(const Pass& pass, Range range, State state, bool fresh);
+  const char* start_of(Range range) const;
   bool is_narrow(const Pass& pass, Range range) const;
   void walk_folded(const Pass& pass, Range range, int64_t fold, State state, bool fresh);
   int64_t first_part(const Pass& pass, Range range) const;

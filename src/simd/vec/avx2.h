@@ -26,6 +26,10 @@ PYOPS_INLINE __m128i low_half(Reg<T> x) {
   return _mm256_castsi256_si128(integer_bits(x));
 }
 template <class T>
+PYOPS_INLINE __m128i low_16_bytes(Reg<T> x) {
+  return low_half(x);
+}
+template <class T>
 PYOPS_INLINE __m128i high_half(Reg<T> x) {
   return _mm256_extracti128_si256(integer_bits(x), 1);
 }

@@ -32,6 +32,10 @@ PYOPS_INLINE __m256i low_half(Reg<T> x) {
   return _mm512_castsi512_si256(integer_bits(x));
 }
 template <class T>
+PYOPS_INLINE __m128i low_16_bytes(Reg<T> x) {
+  return _mm512_castsi512_si128(integer_bits(x));
+}
+template <class T>
 PYOPS_INLINE __m256i high_half(Reg<T> x) {
   return _mm512_extracti64x4_epi64(integer_bits(x), 1);
 }

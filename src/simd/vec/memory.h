@@ -62,10 +62,18 @@ PYOPS_INLINE Reg<T> load_low(const void* p) {
 template <class S>
 constexpr bool kIsShortFloat = std::is_same_v<S, Half> || std::is_same_v<S, BFloat16>;
 
+// The first quarter of a register of bytes, in lanes of 4 bytes.
+template <class T>
+PYOPS_INLINE Reg<Wider<Wider<T>>> widen_quarter(Reg<T> x) {
+  return widen(widen(x).lo).lo;
+}
+
 // The low lanes of x, widened or narrowed until they have kSize bytes each.
 template <size_t kSize, class T>
 PYOPS_INLINE auto resize_low(Reg<T> x) {
-  if constexpr (sizeof(T) < kSize) {
+  if constexpr (sizeof(T) == 1 && kSize >= 4) {
+    return resize_low<kSize>(widen_quarter(x));
+  } else if constexpr (sizeof(T) < kSize) {
     return resize_low<kSize>(widen(x).lo);
   } else if constexpr (sizeof(T) > kSize) {
     return resize_low<kSize>(narrow(Pair<Reg<T>>(x, x)));

@@ -82,6 +82,18 @@ constexpr bool kIsPair = false;
 template <class V>
 constexpr bool kIsPair<Pair<V>> = true;
 
+// kCount vectors as one: 1, 2, 4 or 8.
+template <class V, int kCount>
+struct Repeat {
+  using Type = Pair<typename Repeat<V, kCount / 2>::Type>;
+};
+template <class V>
+struct Repeat<V, 1> {
+  using Type = V;
+};
+template <class V, int kCount>
+using Repeated = typename Repeat<V, kCount>::Type;
+
 #define PYOPS_PAIR_UNARY(name)           \
   template <class V>                     \
   PYOPS_INLINE Pair<V> name(Pair<V> x) { \

@@ -58,6 +58,13 @@ PYOPS_WIDEN(widen, float, double, cvtps_pd, HalfOfFloats)
 PYOPS_WIDEN(from_half, uint16_t, float, cvtph_ps, decltype(low_half(x)))
 #undef PYOPS_WIDEN
 
+PYOPS_INLINE Reg<int32_t> widen_quarter(Reg<int8_t> x) {
+  return Reg<int32_t>::from(PYOPS_X86(cvtepi8_epi32)(low_16_bytes(x)));
+}
+PYOPS_INLINE Reg<uint32_t> widen_quarter(Reg<uint8_t> x) {
+  return Reg<uint32_t>::from(PYOPS_X86(cvtepu8_epi32)(low_16_bytes(x)));
+}
+
 PYOPS_INLINE Reg<float> narrow(Pair<Reg<double>> x) {
   return join_halves<float>(PYOPS_X86(cvtpd_ps)(x.lo.raw), PYOPS_X86(cvtpd_ps)(x.hi.raw));
 }

@@ -24,10 +24,6 @@ PYOPS_INLINE void store_trimmed(char* data, int64_t index, int64_t count, V x) {
   count >= V::kLanes ? x.store(p) : store_partial(p, count, x);
 }
 
-template <class V, int kCount>
-using InFlight =
-    std::conditional_t<kCount == 1, V, std::conditional_t<kCount == 2, Pair<V>, Pair<Pair<V>>>>;
-
 template <class F, class T, class Inputs = std::make_index_sequence<F::kArity>>
 struct Blocks;
 
@@ -96,9 +92,9 @@ struct Blocks<F, T, std::index_sequence<k...>> {
 
   static int block(char* const* data, int64_t count) {
     if constexpr (F::kDirect) {
-      return careful(data, while_ordinary<InFlight<V, 4 / kRegisters>>(data, 0, count), count);
+      return careful(data, while_ordinary<Repeated<V, 4 / kRegisters>>(data, 0, count), count);
     } else if constexpr (kHasFastPath<F>) {
-      using Group = InFlight<V, (F::template kInFlight<T> + kRegisters - 1) / kRegisters>;
+      using Group = Repeated<V, (F::template kInFlight<T> + kRegisters - 1) / kRegisters>;
       int flags = 0;
       for (int64_t i = 0, end = 0; (i = while_ordinary<Group>(data, end, count)) < count;) {
         if (count - i < Group::kLanes) return flags | careful(data, i, count);

@@ -5,7 +5,6 @@
 #include "math/complex/complex.h"
 #include "math/sincos.h"
 #include "vec/unzip.h"
-#include "vec/zip.h"
 
 namespace pyops::PYOPS_BACKEND::cx {
 

@@ -5,18 +5,6 @@
 
 namespace pyops::PYOPS_BACKEND {
 
-// kCount vectors as one: 1, 2, 4 or 8.
-template <class V, int kCount>
-struct Repeat {
-  using Type = Pair<typename Repeat<V, kCount / 2>::Type>;
-};
-template <class V>
-struct Repeat<V, 1> {
-  using Type = V;
-};
-template <class V, int kCount>
-using Repeated = typename Repeat<V, kCount>::Type;
-
 // Makes a Loop::Block of a Step, whose `step(pointers...)` does Step::kLanes elements, loads before
 // it stores, and returns the FP flags that it derived. A tail takes the same code, in buffers
 // padded with copies of its first element, which raise no flag that the element does not. An input

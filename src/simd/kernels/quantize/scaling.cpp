@@ -92,7 +92,8 @@ struct Quantize {
   PYOPS_INLINE bool try_brackets(const char* from, char* to, T below, T above, Zero zero) const {
     const V x = load_from<V, X>(from), rounded = fma(x, below, kRounder<V>);
     // Products too large for kRounder differ, and infinite ones leave a NaN.
-    if (!all(rounded - fma(x, above, kRounder<V>) == 0)) return false;
+    const Ints<V> gaps = signed_bits_of(rounded - fma(x, above, kRounder<V>));
+    if (!all(((gaps.lo.lo | gaps.lo.hi) | (gaps.hi.lo | gaps.hi.hi)) == 0)) return false;
     // A uint8 is an int8 that is 128 less, with its top bit flipped.
     const Zero offset = zero - shift - signed_bits_of(V(kRounder<V>));
     (saturate_to_bytes(signed_bits_of(rounded) + offset) ^ int8_t(shift)).store(to);
@@ -187,6 +188,7 @@ struct Scaling {
             const T below = inverse * (1 - 0x1p-22f), above = inverse * (1 + 0x1p-22f);
             for (; i < last; i += kLanes) {
               const char* const from = batch.x + i * kIn;
+              read_ahead<kLanes * kIn>(from);
               if (!PYOPS_LIKELY(f.try_brackets(from, batch.out + i * kOut, below, above, zero)))
                 at(i);
             }

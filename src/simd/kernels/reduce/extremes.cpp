@@ -12,9 +12,9 @@ struct Bounds {
 };
 
 template <int kCount, class V>
-PYOPS_INLINE Bounds<V> rotate_lanes(Bounds<V> x) {
-  return {slide<kCount>(x.low, x.low), slide<kCount>(x.high, x.high),
-          slide<kCount>(x.signs, x.signs)};
+PYOPS_INLINE Bounds<V> swap_lanes(Bounds<V> x) {
+  using PYOPS_BACKEND::swap_lanes;
+  return {swap_lanes<kCount>(x.low), swap_lanes<kCount>(x.high), swap_lanes<kCount>(x.signs)};
 }
 
 // The least and the greatest key. Only the least is sure to show a NaN.
@@ -109,6 +109,7 @@ struct Position {
             return O::least(f.lift(WholeVector<V>{at + i * kLanes}.load(data)),
                             f.lift(WholeVector<V>{at + (i + 1) * kLanes}.load(data)));
           };
+          read_ahead<8 * sizeof(V)>(group_at(at));
           take(O::least(O::least(two(0), two(2)), O::least(two(4), two(6))));
         }
         if (at < end) take(fold_vectors(f, group_at(at), end - at));
@@ -130,7 +131,14 @@ struct Position {
     const bool fresh = step.fresh;
     const int64_t first = step.first;
     const int shift = step.shift;
+    // Where the rows follow one another, so does the next tile.
+    const int64_t bytes = tile.width * sizeof(T);
+    const bool dense = tile.height == kTileRows && tile.rows[1] == tile.rows[0] + bytes;
     for_each_vector<V>(tile.width, [&](auto where) PYOPS_INLINE_BODY {
+      if (dense) {
+        read_ahead<kTileRows * sizeof(V)>(rows.rows[0] + kTileRows * where.at * sizeof(T),
+                                          kTileRows * bytes);
+      }
       const V best = rows.fold(f, where);
       const V old = fresh ? best : where.load(state.value);
       if (!fresh && !any(O::before(best, old))) return;
@@ -163,16 +171,28 @@ struct Position {
   }
 };
 
-template <class O, size_t... kColumn>
-void least_of_columns(const O order, const char* data, int64_t count, char* keys) {
+// Each step takes the lesser of neighbours, and so halves the rows.
+template <int kLength, int kFirst = 0, int kCount = kLength, class O>
+PYOPS_INLINE typename O::V least_of_rows(const O& order, const char* rows) {
   using V = typename O::V;
-  constexpr int kLength = sizeof...(kColumn);
+  if constexpr (kCount == 1) {
+    return order.key(load_rows<Lane<V>, kLength, kFirst>(rows));
+  } else {
+    const V first = least_of_rows<kLength, kFirst, kCount / 2>(order, rows);
+    const V second = least_of_rows<kLength, kFirst + kCount / 2, kCount / 2>(order, rows);
+    const Pair<V> neighbours = unzip(Pair<V>(first, second));
+    return O::least(neighbours.lo, neighbours.hi);
+  }
+}
+
+template <class O, int kLength>
+void least_of_each(const O order, const char* data, int64_t count, char* keys) {
+  using V = typename O::V;
   for (int64_t next = 0; next < count; next += V::kLanes) {
     const int64_t i = next < count - V::kLanes ? next : count - V::kLanes;
     const char* const rows = data + i * kLength * sizeof(Lane<V>);
-    V parts[] = {order.key(load_column<Lane<V>, kLength, kColumn>(rows))...};
-    for (int j = kLength - 1; j > 0; --j) parts[j / 2] = O::least(parts[j / 2], parts[j]);
-    WholeVector<V>{i}.store(keys, parts[0]);
+    read_ahead<kLength * sizeof(V)>(rows);
+    WholeVector<V>{i}.store(keys, least_of_rows<kLength>(order, rows));
   }
 }
 
@@ -183,9 +203,9 @@ bool short_rows(const char* data, int64_t count, int64_t length, char* keys, con
     return false;
   } else {
     if (count < O::V::kLanes) return false;
-    (length == 2   ? least_of_columns<O, 0, 1>
-     : length == 4 ? least_of_columns<O, 0, 1, 2, 3>
-                   : least_of_columns<O, 0, 1, 2, 3, 4, 5, 6, 7>)(O(order), data, count, keys);
+    (length == 2   ? least_of_each<O, 2>
+     : length == 4 ? least_of_each<O, 4>
+                   : least_of_each<O, 8>)(O(order), data, count, keys);
     return true;
   }
 }

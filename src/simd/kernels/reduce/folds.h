@@ -29,26 +29,36 @@ struct OneLane {
   PYOPS_INLINE void store(char* row, V x) const { store_scalar(row + at * sizeof(Lane<V>), x[0]); }
 };
 
+// Exchanges each kCount lanes with their neighbours.
+template <int kCount, class T, size_t... i>
+PYOPS_INLINE Reg<T> swap_lanes(Reg<T> x, std::index_sequence<i...>) {
+  return shuffle<(i ^ kCount)...>(x, x);
+}
 template <int kCount, class T>
-PYOPS_INLINE Reg<T> rotate_lanes(Reg<T> x) {
-  return slide<kCount>(x, x);
+PYOPS_INLINE Reg<T> swap_lanes(Reg<T> x) {
+  return swap_lanes<kCount>(x, lanes::All<T>());
 }
 
-// Folds the lanes by halves, and leaves the result in all of them.
-template <class F, int kCount = F::V::kLanes / 2>
+// Folds the lanes by halves down to kLeft, and leaves copies of those in all the others.
+template <class F, int kLeft = 1, int kCount = F::V::kLanes / 2>
 PYOPS_INLINE typename F::Part fold_lanes(typename F::Part part) {
-  part = F::combine(part, rotate_lanes<kCount>(part));
-  if constexpr (kCount > 1) part = fold_lanes<F, kCount / 2>(part);
-  return part;
+  if constexpr (kCount < kLeft) {
+    return part;
+  } else {
+    return fold_lanes<F, kLeft, kCount / 2>(F::combine(part, swap_lanes<kCount>(part)));
+  }
 }
 
 // A tile's row pointers, where stores cannot alias them.
 struct TileRows {
-  const char* rows[kTileRows];
+  const char* rows[kTileRows] = {};
   int64_t height;
 
   explicit PYOPS_INLINE TileRows(Tile tile) : height(tile.height) {
-    for (int i = 0; i < kTileRows; ++i) rows[i] = tile.rows[i < height ? i : 0];
+    for (int i = 0; i < kTileRows; ++i) {
+      if (i == height) break;
+      rows[i] = tile.rows[i];
+    }
   }
 
   // Rows kFirst, kFirst + kStep, ..., folded by halves.

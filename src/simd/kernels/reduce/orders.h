@@ -81,7 +81,9 @@ PYOPS_INLINE typename F::Part fold_vectors(const F& f, const char* data, int64_t
   using Part = typename F::Part;
   constexpr int64_t n = V::kLanes;
   if (count < n) return f.lift(load_short_row<V>(data, count));
-  const auto at = [&](int64_t i) PYOPS_INLINE_BODY { return f.lift(WholeVector<V>{i}.load(data)); };
+  const auto at = [&](int64_t i) PYOPS_INLINE_BODY {
+    return f.lift(load_once<V>(data + i * sizeof(Lane<V>)));
+  };
   Part part = at(count - n);
   const auto four = [&](int64_t i) PYOPS_INLINE_BODY {
     return F::combine(F::combine(at(i), at(i + n)), F::combine(at(i + 2 * n), at(i + 3 * n)));

@@ -26,6 +26,11 @@ struct Tile {
   int64_t height, width;
 };
 
+// Neighbouring elements of a row, from `offset` bytes after its start.
+struct Piece {
+  int64_t offset, count;
+};
+
 // Partial results, one for each output. `extra` holds minmax's maxima, or int64 positions.
 struct State {
   char* value;
@@ -58,6 +63,14 @@ struct Reducer {
   // false, with nothing done, if there are too few of them.
   bool (*short_rows)(const char* data, int64_t count, int64_t length, char* keys,
                      const Order& order) = nullptr;
+  // For sums: as `along`, for rows that each lie in `count` pieces.
+  void (*along_runs)(Tile tile, const Piece* runs, int64_t count, State state,
+                     bool fresh) = nullptr;
+  // For sums: as `across` into a fresh state, for up to a block of rows that are `pitch` bytes
+  // apart. It works in the states that follow, `next_state` bytes apart: one for each doubling of
+  // kTileRows.
+  void (*across_block)(const char* data, int64_t pitch, int64_t height, int64_t width, State sums,
+                       int64_t next_state) = nullptr;
 };
 
 // Turns keys back into elements, and says whether any is NaN.

@@ -99,6 +99,7 @@ void transpose(const char* from, char* to, int64_t count) {
   constexpr int kLength = sizeof...(kColumn);
   int64_t i = 0;
   for (; i + V::kLanes <= count; i += V::kLanes, from += kLength * sizeof(V)) {
+    read_ahead<kLength * sizeof(V)>(from);
     const V columns[] = {load_column<T, kLength, kColumn>(from)...};
     (columns[kColumn].store(to + (kColumn * count + i) * sizeof(T)), ...);
   }
@@ -128,7 +129,8 @@ PYOPS_INLINE Reg<T> load_picked(const char* p) {
   using V = Reg<T>;
   if constexpr (kStep == -1) {
     return reverse(V::load(p + sizeof(T) - sizeof(V)));
-
+  } else if constexpr (kStep == 2) {
+    return settle(unzip(Pair<V>::load(p)).lo);
   } else if constexpr (kStep == 3) {
     return every_third(V::load(p), V::load(p + sizeof(V)), V::load(p + 2 * sizeof(V)),
                        std::make_index_sequence<V::kLanes>());
@@ -142,7 +144,9 @@ void pick(const char* from, char* to, int64_t count) {
   constexpr int64_t kStride = kStep * int64_t(sizeof(T));
   int64_t i = 0;
   // A vector's loads include the gap after its last element, so another element must follow.
+#pragma GCC unroll 2
   for (; i + Reg<T>::kLanes < count; i += Reg<T>::kLanes) {
+    if constexpr (kStep > 0) read_ahead<kStep * sizeof(Reg<T>)>(from + i * kStride);
     load_picked<T, kStep>(from + i * kStride).store(to + i * sizeof(T));
   }
   for (; i < count; ++i) store_scalar(to + i * sizeof(T), load_scalar<T>(from + i * kStride));

@@ -13,11 +13,11 @@ struct Pairwise {
   int depth = 0;
 
   PYOPS_INLINE void add(int64_t block, T sum) {
-    for (; block & 1; block >>= 1) sum += pending[--depth];
+    for (; block & 1; block >>= 1) sum = sum + pending[--depth];
     pending[depth++] = sum;
   }
   PYOPS_INLINE T total(T last) {
-    while (depth > 0) last += pending[--depth];
+    while (depth > 0) last = last + pending[--depth];
     return last;
   }
 };
@@ -35,6 +35,7 @@ struct Sum : SingleState<T> {
   static PYOPS_INLINE V lift(V x) { return kSkipNan ? keep(x == x, x) : x; }
   static PYOPS_INLINE V combine(V a, V b) { return a + b; }
   static PYOPS_INLINE V vector(const char* data, int64_t i) {
+    if constexpr (kSkipNan) return lift(load_once<V>(data + i * sizeof(V)));
     return lift(WholeVector<V>{i * kLanes}.template load<S>(data));
   }
 
@@ -63,58 +64,176 @@ struct Sum : SingleState<T> {
     }
   }
 
-  static PYOPS_INLINE T whole_block(const char* data) {
-    const V sum = halved<kVectors>([&](int i) PYOPS_INLINE_BODY { return vector(data, i); });
-    return fold_lanes<Sum>(sum)[0];
+  // One block of dense rows of kWidth elements, folded to one vector.
+  template <int kWidth>
+  static PYOPS_INLINE V block_vector(const char* data) {
+    return halved<kVectors * kWidth>([&](int i) PYOPS_INLINE_BODY { return vector(data, i); });
+  }
+
+  // Every kWidth lanes of the result hold the block's sums.
+  template <int kWidth>
+  static PYOPS_INLINE V whole_block(const char* data) {
+    return fold_lanes<Sum, kWidth>(block_vector<kWidth>(data));
+  }
+
+  // The lanes of kCount neighbouring blocks' vectors, folded by halves until they all fit in one.
+  // Neighbours end up half a vector apart, so folding on from there adds the blocks pairwise.
+  template <int kCount>
+  static PYOPS_INLINE V packed(const V* blocks) {
+    if constexpr (kCount == 1) {
+      return blocks[0];
+    } else {
+      const Pair<V> halves =
+          interleave(packed<kCount / 2>(blocks), packed<kCount / 2>(blocks + kCount / 2));
+      return halves.lo + halves.hi;
+    }
   }
 
   // `blocks` is a power of two.
-  static PYOPS_NOINLINE T in_two_streams(const char* data, int64_t blocks) {
-    Pairwise<T> halves[2];
-    for (int64_t i = 0; i < blocks; ++i) {
-      halves[i & 1].add(i / 2, whole_block(data + (i / 2 + (i & 1) * blocks / 2) * kBlockBytes));
+  template <int kWidth>
+  static PYOPS_NOINLINE V in_two_streams(const char* data, int64_t blocks) {
+    constexpr int kGroup = kWidth == 1 ? kLanes : 1;
+    const int64_t half = blocks / 2 * kWidth * kBlockBytes;
+    Pairwise<Pair<V>> sums;
+    for (int64_t group = 0; group < blocks / 2 / kGroup; ++group) {
+      V first[kGroup], second[kGroup];
+#pragma GCC unroll 1
+      for (int i = 0; i < kGroup; ++i, data += kWidth * kBlockBytes) {
+        first[i] = block_vector<kWidth>(data);
+        second[i] = block_vector<kWidth>(data + half);
+      }
+      // Memory works on while the lanes are folded.
+      read_ahead<kBlockBytes>(data, 0);
+      read_ahead<kBlockBytes>(data + half, 0);
+      sums.add(group, {fold_lanes<Sum, kWidth>(packed<kGroup>(first)),
+                       fold_lanes<Sum, kWidth>(packed<kGroup>(second))});
     }
-    return halves[0].total(0) + halves[1].total(0);
+    return sums.pending[0].lo + sums.pending[0].hi;
   }
 
-  static void along(Tile tile, State state, const Step& step) {
+  // Adds the blocks whose numbers run from `block` up to `end`.
+  template <int kWidth = 1>
+  static PYOPS_INLINE void add_blocks(Pairwise<V>& sums, const char* data, int64_t block,
+                                      int64_t end) {
+    constexpr int64_t kBytes = kWidth * kBlockBytes, kMany = kTwoStreamBytes / kBytes;
+    while (block < end) {
+      if (PYOPS_LIKELY(end - block < kMany || block % kMany)) {
+        read_ahead<kBytes>(data);
+        sums.add(block++, whole_block<kWidth>(data));
+        data += kBytes;
+      } else {
+        // The largest branch of the tree that starts here.
+        const int fits = 63 - __builtin_clzll(end - block);
+        const int height = __builtin_ctzll(block | int64_t(1) << fits);
+        sums.add(block >> height, in_two_streams<kWidth>(data, int64_t(1) << height));
+        block += int64_t(1) << height;
+        data += kBytes << height;
+      }
+    }
+  }
+
+  static PYOPS_INLINE void put(State state, int64_t row, bool fresh, T sum) {
+    char* const to = state.value + row * sizeof(T);
+    store_scalar(to, fresh ? sum : load_scalar<T>(to) + sum);
+  }
+
+  template <bool kHasBlocks>
+  static PYOPS_NOINLINE void rows(Tile tile, State state, bool fresh) {
     const int64_t blocks = tile.width / kBlock, whole = tile.width % kBlock / kLanes;
     const int64_t rest = tile.width % kLanes, last_at = tile.width - rest;
     const Mask<V> in_row = iota<V>() < T(rest);
-    const bool fresh = step.fresh;
     for (int64_t i = 0; i < tile.height; ++i) {
-      const char* data = tile.rows[i];
+      const char* const data = tile.rows[i];
+      Pairwise<V> sums;
+      if constexpr (kHasBlocks) add_blocks(sums, data, 0, blocks);
+      V sum = 0;
       // Where the next row follows at once, this one's last vector can run on into it.
-      V last = 0;
       if (rest && last_at && i + 1 < tile.height &&
           tile.rows[i + 1] == data + tile.width * sizeof(S)) {
-        last = keep(in_row, vector(data, last_at / kLanes));
+        sum = keep(in_row, vector(data, last_at / kLanes));
       } else if (rest) {
-        last = lift(LastVector<V>{last_at, rest}.template load<S>(data));
+        sum = lift(LastVector<V>{last_at, rest}.template load<S>(data));
       }
-      Pairwise<T> sums;
-      int64_t block = 0;
-      while ((blocks - block) * kBlockBytes >= kTwoStreamBytes) {
-        const int64_t count = int64_t(1) << (63 - __builtin_clzll(blocks - block));
-        sums.add(0, in_two_streams(data + block * kBlockBytes, count));
-        block += count;
+      if (whole || rest) {
+        const char* const part = data + blocks * kBlockBytes;
+        if constexpr (kHasBlocks) read_ahead<kBlockBytes>(part);
+        sum = fold_lanes<Sum>(short_block<kVectors / 2>(part, whole, sum));
       }
-      for (; block < blocks; ++block) sums.add(block, whole_block(data + block * kBlockBytes));
-      data += blocks * kBlockBytes;
-      T sum = 0;
-      if (whole || rest) sum = fold_lanes<Sum>(short_block<kVectors / 2>(data, whole, last))[0];
-      sum = sums.total(sum);
-      char* const to = state.value + i * sizeof(T);
-      store_scalar(to, fresh ? sum : load_scalar<T>(to) + sum);
+      put(state, i, fresh, sums.total(sum)[0]);
+    }
+  }
+
+  static void along(Tile tile, State state, const Step& step) {
+    (tile.width < kBlock ? rows<false> : rows<true>)(tile, state, step.fresh);
+  }
+
+  // A block that two runs share is put together in a buffer.
+  static void along_runs(Tile tile, const Piece* runs, int64_t count, State state, bool fresh) {
+    alignas(V) char shared[kBlockBytes];
+    for (int64_t i = 0; i < tile.height; ++i) {
+      Pairwise<V> sums;
+      int64_t block = 0, held = 0;
+      for (const Piece* run = runs; run < runs + count; ++run) {
+        const char* data = tile.rows[i] + run->offset;
+        int64_t bytes = run->count * sizeof(S);
+        if (held) {
+          const int64_t taken = bytes < kBlockBytes - held ? bytes : kBlockBytes - held;
+          __builtin_memcpy(shared + held, data, taken);
+          held += taken, data += taken, bytes -= taken;
+          if (held < kBlockBytes) continue;
+          sums.add(block++, whole_block<1>(shared));
+        }
+        add_blocks(sums, data, block, block + bytes / kBlockBytes);
+        block += bytes / kBlockBytes;
+        held = bytes % kBlockBytes;
+        __builtin_memcpy(shared, data + bytes - held, held);
+      }
+      __builtin_memset(shared + held, 0, kBlockBytes - held);
+      put(state, i, fresh, sums.total(whole_block<1>(shared))[0]);
+    }
+  }
+
+  // The rows are dealt out to tiles, which are taken in the order of the tree's leaves. As in
+  // Pairwise, each tile's sums take in those that wait for them, here in the same pass.
+  static void across_block(const char* data, int64_t pitch, int64_t height, int64_t width,
+                           State sums, int64_t next_state) {
+    const Sum f({});
+    int64_t tiles = 1;
+    while (tiles * kTileRows < height) tiles *= 2;
+    char* top = sums.value - next_state;
+    for (int64_t tile = 0, first = 0; tile < tiles; ++tile) {
+      char* pointers[kTileRows];
+      int64_t count = 0;
+      for (int64_t row = first; row < height; row += tiles) {
+        pointers[count++] = const_cast<char*>(data) + row * pitch;
+      }
+      const TileRows rows({pointers, count, width});
+      const int waiting = __builtin_ctzll(~tile);
+      char* const to = top + (1 - waiting) * next_state;
+      for_each_vector<V>(width, [&](auto where) PYOPS_INLINE_BODY {
+        V sum = rows.fold(f, where);
+        for (const char* other = top; other >= to; other -= next_state)
+          sum = sum + where.load(other);
+        where.store(to, sum);
+      });
+      top = to;
+      // Counts on, with the bits reversed.
+      first ^= tiles - (tiles >> (waiting + 1));
     }
   }
 
   // kLanes rows make `width` vectors. A block is folded down to those, and then to one row.
   static void narrow(const char* data, int64_t blocks, int64_t width, char* out) {
+    if (kIsFloat<S> && !kSkipNan && width == 2) {  // Complex numbers.
+      Pairwise<V> sums;
+      add_blocks<2>(sums, data, 0, blocks);
+      return store_partial(out, 2, sums.total(0));
+    }
     Pairwise<T> sums[kNarrowWidth];
     for (int64_t block = 0; block < blocks; ++block, data += width * kBlockBytes) {
       T rows[kLanes * kNarrowWidth];
       for (int64_t k = 0; k < width; ++k) {
+        read_ahead<kBlockBytes>(data + k * kBlockBytes);
         const char* const first = data + k * kLanes * sizeof(S);
         halved<kVectors>([&](int j) PYOPS_INLINE_BODY {
           return vector(first, j * width);
@@ -129,8 +248,9 @@ struct Sum : SingleState<T> {
     for (int64_t k = 0; k < width; ++k) store_scalar(out + k * sizeof(T), sums[k].total(0));
   }
 
-  static constexpr Reducer kReducer = {along, FoldKernels<Sum>::across, FoldKernels<Sum>::merge,
-                                       narrow};
+  static constexpr Reducer kReducer = {
+      along,       FoldKernels<Sum>::across, FoldKernels<Sum>::merge, narrow, nullptr, along_runs,
+      across_block};
 };
 
 template <class T>
