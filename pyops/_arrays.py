@@ -159,7 +159,7 @@ def _convert(x: Any, name: str) -> Array:
 def _from_range(x: range, name: str) -> Array:
     """NumPy would first list the range as Python ints, at five times the size."""
     count = (x[-1] - x.start) // x.step + 1
-    _check_room((count,), 8, name)
+    check_room((count,), 8, name)
     if max(abs(x.start), abs(x[-1]), abs(x.step)) >= 2**62:
         return np.asarray(x)
     array = np.arange(count, dtype=np.int64)
@@ -274,11 +274,12 @@ def check_size(shape: tuple[int, ...], itemsize: int, name: str = "the result") 
 
 def empty(shape: tuple[int, ...], dtype: np.dtype[Any], name: str = "the result") -> Array:
     """A new C-ordered array. One that cannot fit is refused now, not when its pages fill."""
-    _check_room(shape, dtype.itemsize, name)
+    check_room(shape, dtype.itemsize, name)
     return np.empty(shape, dtype)
 
 
-def _check_room(shape: tuple[int, ...], itemsize: int, name: str) -> None:
+def check_room(shape: tuple[int, ...], itemsize: int, name: str = "the result") -> None:
+    """Refuses an array that cannot fit in the memory of this machine."""
     size = check_size(shape, itemsize, name)
     if size > _MEMORY_BYTES:
         raise MemoryError(

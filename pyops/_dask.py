@@ -47,7 +47,7 @@ def pool(
     name = _arrays.type_name(x.dtype)
     type_code(name)
     result = operation.result_type(name)
-    dtype = x.dtype.newbyteorder("=") if result == name else np.dtype(result)
+    dtype = _arrays.native_order(x.dtype) if result == name else np.dtype(result)
     whole = place(x.shape, *window)
     if place is geometry.whole:
         return _pool_globally(x, operation, dtype, whole, bool(window[0]))

@@ -34,7 +34,7 @@ def chosen_type(dtype: Any, choices: Collection[str]) -> str:
 
 
 def native(x: Array) -> Array:
-    return x if x.dtype.isnative else x.astype(x.dtype.newbyteorder())
+    return x if x.dtype.isnative else x.astype(_arrays.native_order(x.dtype))
 
 
 def real_numbers(x: Any, name: str) -> Array:

@@ -65,7 +65,7 @@ def _result_type(kind: Kind, dtype: np.dtype[Any], code: str) -> np.dtype[Any]:
     if kind in (Kind.ARGMIN, Kind.ARGMAX):
         return np.dtype(np.int64)
     if kind < Kind.SUM or code in "efd":
-        return dtype if dtype.isnative else dtype.newbyteorder()
+        return _arrays.native_order(dtype)
     if code == "E":
         return np.dtype(np.float32)
     if kind is Kind.SUM:
@@ -118,7 +118,7 @@ def plan(
     if elementwise:
         for place, d in enumerate(stored):
             out_strides[d] = math.prod(stored_shape[place + 1 :]) * result_type.itemsize
-    _arrays._check_room(stored_shape, result_type.itemsize, "the result")
+    _arrays.check_room(stored_shape, result_type.itemsize)
 
     kept_axes = [(shape[d], strides[d], out_strides[d]) for d in kept]
     is_complex = type_name in _COMPLEX_TYPES

@@ -194,7 +194,15 @@ def test_clip_and_where_promote_as_numpy_does():
 @pytest.mark.parametrize("code", ["B", ">i2", "L", "l", "q"])
 def test_clip_with_python_ints_out_of_range(code):
     x = np.array([0, 7, 255], code)
-    for low, high in [(-1, 300), (-(2**70), 9), (5, 2**70), (None, 256), (None, None), (1, 9), (9, 1)]:
+    for low, high in [
+        (-1, 300),
+        (-(2**70), 9),
+        (5, 2**70),
+        (None, 256),
+        (None, None),
+        (1, 9),
+        (9, 1),
+    ]:
         assert_same(po.clip(x, low, high), np.clip(x, low, high), (low, high))
     with pytest.raises(OverflowError):
         po.clip(x, 2**70, 2**71)

@@ -74,13 +74,21 @@ extern "C" bool REFERENCE(const char* name, const T* first, const T* second, con
   WHERE(x >= 0, log, 2) WHERE(x >= 0, log2, 2) WHERE(x >= 0, log10, 2) WHERE(x >= -1, log1p, 2)
   WHERE(x * x <= 1, asin, 0.5) WHERE(x * x <= 1, acos, 0.5) WHERE(x * x <= 1, atanh, 0.5)
   WHERE(x >= 1, acosh, 2)
-      // clang-format on
-      DEFINE(atan2, std::atan2(x, y)) DEFINE(hypot, std::hypot(x, y)) DEFINE(pow, std::pow(x, y))
-          DEFINE(fmod, std::fmod(x, y)) DEFINE(exp10, std::pow(W(10), tame(x)))
-              DEFINE(rsqrt, 1 / std::sqrt(x)) DEFINE(reciprocal, 1 / x) DEFINE(negative, -x)
-                  DEFINE(square, x * x) DEFINE(erfc, std::erfc(tame(8 * x) / 8))
-                      DEFINE(erfinv, erfinv(x, got)) DEFINE(sigmoid, 1 / (1 + std::exp(-tame(x))))
-                          DEFINE(silu, (x > 0 ? x : tame(x)) / (1 + std::exp(-tame(x)))) DEFINE(
-                              softplus, (x > 0 ? x : 0) + std::log1p(std::exp(-std::abs(tame(x)))))
-                              DEFINE(gelu, gelu(x)) return false;
+  DEFINE(atan2, std::atan2(x, y))
+  DEFINE(hypot, std::hypot(x, y))
+  DEFINE(pow, std::pow(x, y))
+  DEFINE(fmod, std::fmod(x, y))
+  DEFINE(exp10, std::pow(W(10), tame(x)))
+  DEFINE(rsqrt, 1 / std::sqrt(x))
+  DEFINE(reciprocal, 1 / x)
+  DEFINE(negative, -x)
+  DEFINE(square, x * x)
+  DEFINE(erfc, std::erfc(tame(8 * x) / 8))
+  DEFINE(erfinv, erfinv(x, got))
+  DEFINE(sigmoid, 1 / (1 + std::exp(-tame(x))))
+  DEFINE(silu, (x > 0 ? x : tame(x)) / (1 + std::exp(-tame(x))))
+  DEFINE(softplus, (x > 0 ? x : 0) + std::log1p(std::exp(-std::abs(tame(x)))))
+  DEFINE(gelu, gelu(x))
+  return false;
+  // clang-format on
 }

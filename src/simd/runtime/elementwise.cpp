@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "runtime/fp_flags.h"
+#include "runtime/rounding.h"
 #include "runtime/threads.h"
 
 namespace pyops {
@@ -18,7 +19,7 @@ namespace {
 // Four buffers of this size leave most of the L1 cache alone.
 constexpr int kBufferBytes = 4096;
 constexpr int64_t kCheapGrain = 1 << 16, kCostlyGrain = 1 << 14;
-constexpr int64_t kCacheLine = 64, kWorthAligning = 8192;
+constexpr int64_t kWorthAligning = 8192;
 
 int operands_of(const Loop& loop) { return loop.signature.nin + loop.signature.nout; }
 

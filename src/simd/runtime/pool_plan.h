@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "pyops/pool_geometry.h"
+#include "runtime/rounding.h"
 
 namespace pyops::pooling {
 
@@ -60,11 +61,5 @@ struct Work {
 };
 
 Plan make_plan(const pyops_pool_geometry& geometry, const Work& work);
-
-inline int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
-inline int64_t round_up(int64_t count, int64_t power_of_two) {
-  return (count + power_of_two - 1) & -power_of_two;
-}
 
 }  // namespace pyops::pooling

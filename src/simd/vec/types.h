@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #define PYOPS_INLINE inline __attribute__((always_inline))
+#define PYOPS_INLINE_BODY __attribute__((always_inline))  // For a lambda.
 #define PYOPS_NOINLINE __attribute__((noinline))
 #define PYOPS_LIKELY(condition) __builtin_expect(bool(condition), 1)
 

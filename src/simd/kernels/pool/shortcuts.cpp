@@ -82,11 +82,9 @@ PYOPS_INLINE bool sweep_rows(const Sweep& s, const Op& op, Row row) {
   return op.sure();
 }
 
-#define PYOPS_INLINE_LAMBDA __attribute__((always_inline))
-
 template <int kRows, int kColumns, class Op>
 PYOPS_INLINE void pixel(Op& op, const Sweep& s, const float* source, V divisor, float* target) {
-  cover<kLanes>(s.channels, [&](int64_t i) PYOPS_INLINE_LAMBDA {
+  cover<kLanes>(s.channels, [&](int64_t i) PYOPS_INLINE_BODY {
     Column all = column<Op, kRows>(source + i, s.row_step);
     for (int t = 1; t < kColumns; ++t) {
       const Column next = column<Op, kRows>(source + t * s.column_step + i, s.row_step);
@@ -102,7 +100,7 @@ bool pixels(const Sweep& given) {
   const Sweep s = given;
   Op op;
   return sweep_rows(
-      s, op, [&](auto rows, const float* source, float counted, float* target) PYOPS_INLINE_LAMBDA {
+      s, op, [&](auto rows, const float* source, float counted, float* target) PYOPS_INLINE_BODY {
         for (int64_t i = 0; i < s.width; ++i, target += s.channels) {
           const Taps taps = s.columns[i];
           const V divisor = counted * taps.counted;
@@ -153,7 +151,7 @@ PYOPS_INLINE bool halve(const Sweep s) {
   float* const output_end = s.output + s.end * s.width;
   Op op;
   return sweep_rows(
-      s, op, [&](auto rows, const float* source, float counted, float* target) PYOPS_INLINE_LAMBDA {
+      s, op, [&](auto rows, const float* source, float counted, float* target) PYOPS_INLINE_BODY {
         V before = hidden;
         if (kKernel == 3 && skipped) {
           before = *source;
@@ -163,7 +161,7 @@ PYOPS_INLINE bool halve(const Sweep s) {
             before = Op::combine(before, source[t * s.row_step]);
           }
         }
-        const auto windows = [&](const float* p, int64_t step, bool masked) PYOPS_INLINE_LAMBDA {
+        const auto windows = [&](const float* p, int64_t step, bool masked) PYOPS_INLINE_BODY {
           const Column a = column<Op, rows>(p, step), b = column<Op, rows>(p + kLanes, step);
           op.watch(a.sum + b.sum);
           // Rows read side by side are too short for the hardware to see the one stream that they
@@ -213,7 +211,7 @@ bool halving(const Sweep& s) {
 template <class Op, int kTaps, int kVectors>
 PYOPS_INLINE void masked_windows(const float* source, int64_t step, const float* masks,
                                  int64_t mask_step, int64_t taps, V (&totals)[kVectors]) {
-  const auto tap = [&](int64_t t, int v) PYOPS_INLINE_LAMBDA {
+  const auto tap = [&](int64_t t, int v) PYOPS_INLINE_BODY {
     const V x = V::load(source + t * step + v * kLanes);
     return kTaps && t == kTaps / 2 ? x : Op::mask(x, V::load(masks + t * mask_step + v * kLanes));
   };

@@ -3,8 +3,6 @@
 
 #include "vec/vec.h"
 
-#define PYOPS_INLINE_BODY __attribute__((always_inline))
-
 namespace pyops::PYOPS_BACKEND {
 
 // Asks for the kBytes that lie `distance` after `p`. A CPU's own prefetcher loses track of a loop

@@ -41,25 +41,25 @@ struct Sum : SingleState<T> {
 
   // leaf(0) to leaf(kCount - 1), folded by halves.
   template <int kCount, int kFirst = 0, int kStep = 1, class Leaf>
-  static PYOPS_INLINE V halved(const Leaf& leaf) {
+  static PYOPS_INLINE auto halved(const Leaf& leaf) {
     if constexpr (kStep == kCount) {
       return leaf(kFirst);
     } else {
-      const V even = halved<kCount, kFirst, 2 * kStep>(leaf);
+      const auto even = halved<kCount, kFirst, 2 * kStep>(leaf);
       return even + halved<kCount, kFirst + kStep, 2 * kStep>(leaf);
     }
   }
 
-  // From kHalf to 2 kHalf - 1 whole vectors, and then `last`.
-  template <int kHalf>
-  static PYOPS_INLINE V short_block(const char* data, int64_t whole, V last) {
+  // leaf(0) to leaf(whole - 1) and then `last`, where `whole` is below 2 kHalf.
+  template <int kHalf = kVectors / 2, class Leaf, class W>
+  static PYOPS_INLINE W short_block(const Leaf& leaf, int64_t whole, W last) {
     if constexpr (kHalf == 0) {
       return last;
     } else {
-      if (whole < kHalf) return short_block<kHalf / 2>(data, whole, last);
+      if (whole < kHalf) return short_block<kHalf / 2>(leaf, whole, last);
       return halved<kHalf>([&](int i) PYOPS_INLINE_BODY {
-        if (i + kHalf > whole) return vector(data, i);
-        return vector(data, i) + (i + kHalf < whole ? vector(data, i + kHalf) : last);
+        if (i + kHalf > whole) return leaf(i);
+        return leaf(i) + (i + kHalf < whole ? leaf(i + kHalf) : last);
       });
     }
   }
@@ -137,34 +137,50 @@ struct Sum : SingleState<T> {
     store_scalar(to, fresh ? sum : load_scalar<T>(to) + sum);
   }
 
-  template <bool kHasBlocks>
-  static PYOPS_NOINLINE void rows(Tile tile, State state, bool fresh) {
-    const int64_t blocks = tile.width / kBlock, whole = tile.width % kBlock / kLanes;
-    const int64_t rest = tile.width % kLanes, last_at = tile.width - rest;
-    const Mask<V> in_row = iota<V>() < T(rest);
-    for (int64_t i = 0; i < tile.height; ++i) {
-      const char* const data = tile.rows[i];
-      Pairwise<V> sums;
-      if constexpr (kHasBlocks) add_blocks(sums, data, 0, blocks);
-      V sum = 0;
-      // Where the next row follows at once, this one's last vector can run on into it.
-      if (rest && last_at && i + 1 < tile.height &&
-          tile.rows[i + 1] == data + tile.width * sizeof(S)) {
-        sum = keep(in_row, vector(data, last_at / kLanes));
-      } else if (rest) {
-        sum = lift(LastVector<V>{last_at, rest}.template load<S>(data));
-      }
-      if (whole || rest) {
-        const char* const part = data + blocks * kBlockBytes;
-        if constexpr (kHasBlocks) read_ahead<kBlockBytes>(part);
-        sum = fold_lanes<Sum>(short_block<kVectors / 2>(part, whole, sum));
-      }
-      put(state, i, fresh, sums.total(sum)[0]);
+  // What row i holds after its whole vectors.
+  static PYOPS_INLINE V last_of(Tile tile, int64_t i, Mask<V> in_row) {
+    const int64_t rest = uint64_t(tile.width) % kLanes, at = tile.width - rest;
+    if (rest == 0) return 0;
+    // Where the next row follows at once, the vector can run on into it.
+    if (at && i + 1 < tile.height && tile.rows[i + 1] == tile.rows[i] + tile.width * sizeof(S)) {
+      return keep(in_row, vector(tile.rows[i] + at * sizeof(S), 0));
     }
+    return lift(LastVector<V>{at, rest}.template load<S>(tile.rows[i]));
   }
 
+  // Rows too short to be two streams each are taken two at a time, half a tile apart.
   static void along(Tile tile, State state, const Step& step) {
-    (tile.width < kBlock ? rows<false> : rows<true>)(tile, state, step.fresh);
+    const int64_t blocks = tile.width / kBlock, whole = tile.width % kBlock / kLanes;
+    const Mask<V> in_row = iota<V>() < T(tile.width % kLanes);
+    const bool fresh = step.fresh;
+    const int64_t pairs = blocks * kBlockBytes < kTwoStreamBytes ? tile.height / 2 : 0;
+    for (int64_t i = 0; i < pairs; ++i) {
+      const char *first = tile.rows[i], *second = tile.rows[i + pairs];
+      const auto leaf = [&](int k) PYOPS_INLINE_BODY {
+        return Pair<V>(vector(first, k), vector(second, k));
+      };
+      const auto folded = [](Pair<V> x) PYOPS_INLINE_BODY {
+        const Pair<V> halves = interleave(x.lo, x.hi);
+        return fold_lanes<Sum, 2>(halves.lo + halves.hi);
+      };
+      Pairwise<V> sums;
+      for (int64_t block = 0; block < blocks;
+           ++block, first += kBlockBytes, second += kBlockBytes) {
+        sums.add(block, folded({block_vector<1>(first), block_vector<1>(second)}));
+      }
+      const Pair<V> last(last_of(tile, i, in_row), last_of(tile, i + pairs, in_row));
+      const V both = sums.total(folded(short_block(leaf, whole, last)));
+      put(state, i, fresh, both[0]);
+      put(state, i + pairs, fresh, both[1]);
+    }
+    for (int64_t i = 2 * pairs; i < tile.height; ++i) {
+      Pairwise<V> sums;
+      add_blocks(sums, tile.rows[i], 0, blocks);
+      const char* const part = tile.rows[i] + blocks * kBlockBytes;
+      const auto leaf = [&](int k) PYOPS_INLINE_BODY { return vector(part, k); };
+      const V last = fold_lanes<Sum>(short_block(leaf, whole, last_of(tile, i, in_row)));
+      put(state, i, fresh, sums.total(last)[0]);
+    }
   }
 
   // A block that two runs share is put together in a buffer.
