@@ -5,6 +5,9 @@ from collections.abc import Callable, Mapping
 
 # Shorter stretches than this are repeated, so that the clock's own cost does not count.
 _SHORTEST = 2e-4
+# A turn lasts at least this long. While a slow contender runs, a shared cache loses the data, and
+# whoever comes next needs several calls to get it back.
+_TURN = 5e-3
 
 
 def best_times(
@@ -20,7 +23,10 @@ def best_times(
     while rounds > 0 or time.perf_counter() < deadline:
         rounds -= 1
         for name, call in contenders.items():
+            end = time.perf_counter() + _TURN
             best[name] = min(best[name], _time(call, repeats[name]))
+            while time.perf_counter() < end:
+                best[name] = min(best[name], _time(call, repeats[name]))
     return best
 
 

@@ -10,6 +10,8 @@ from pyops import _arguments, _arrays
 from pyops._arrays import Array
 from pyops._quantize import _kernel, operands
 
+_READY = frozenset(map(np.dtype, [*operands.QUANTIZED, "float32"]))
+
 
 def widening_subtract(a: Any, b: Any) -> Any:
     """`a - b` as int32, with broadcasting: exact for 8- and 16-bit integers. int32 operands wrap.
@@ -38,8 +40,8 @@ def relu(x: Any, zero_point: Any = 0) -> Any:
     >>> po.relu(np.uint8([3, 128, 200]), 128)
     array([128, 128, 200], dtype=uint8)
     """
-    array, low = _with_zero_point(x, zero_point)
-    return _arrays.like(x, np.asarray(pyops.maximum(array, low)))
+    array = _operand(x)
+    return _arrays.like(x, np.asarray(pyops.maximum(array, _zero_point(zero_point, array.dtype))))
 
 
 def relu6(x: Any, scale: Any = 1, zero_point: Any = 0) -> Any:
@@ -50,37 +52,39 @@ def relu6(x: Any, scale: Any = 1, zero_point: Any = 0) -> Any:
     >>> po.relu6(np.int8([-50, 0, 50]), 0.5, -3)
     array([-3,  0,  9], dtype=int8)
     """
-    array, low = _with_zero_point(x, zero_point)
-    if array.dtype.kind == "f":
-        with np.errstate(over="ignore"):
-            high = array.dtype.type(low + _steps_to_six(scale, np.float64))
-    else:
-        find = _recalled_six if type(scale) is float else _quantized_six
-        high = find(scale, low, array.dtype)
+    array = _operand(x)
+    hashable = type(scale) in (int, float) and type(zero_point) is int
+    low, high = (_recalled_bounds if hashable else _bounds)(array.dtype, scale, zero_point)
     return _arrays.like(x, np.asarray(pyops.clip(array, low, high)))
 
 
-def _steps_to_six(scale: Any, precision: type[np.floating[Any]]) -> float:
-    step = operands.scales(scale, "scale", precision)
+def _bounds(dtype: np.dtype[Any], scale: Any, zero_point: Any) -> tuple[int, Any]:
+    low = _zero_point(zero_point, dtype)
+    step = operands.scales(scale, "scale", np.float64 if dtype.kind == "f" else np.float32)
     if step.size != 1 or step.item() < 0:
         raise ValueError(f"scale must be one positive number, not {_arguments.shown(scale)}")
-    return 6 / float(step.item())
+    steps = 6 / step.item()
+    if dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            return low, dtype.type(low + steps)
+    greatest = operands.limits(_arrays.type_name(dtype))[1]
+    return low, min(low + round(float(np.float32(min(steps, 2.0**64)))), greatest)
 
 
-def _quantized_six(scale: Any, zero_point: int, dtype: np.dtype[Any]) -> int:
-    steps = float(np.float32(min(_steps_to_six(scale, np.float32), 2.0**64)))
-    return min(zero_point + round(steps), operands.limits(_arrays.type_name(dtype))[1])
+_recalled_bounds = functools.lru_cache(maxsize=256, typed=True)(_bounds)
 
 
-_recalled_six = functools.lru_cache(maxsize=256)(_quantized_six)
-
-
-def _with_zero_point(x: Any, zero_point: Any) -> tuple[Array, int]:
+def _operand(x: Any) -> Array:
+    if type(x) is np.ndarray and x.dtype in _READY:
+        return x
     array = operands.widened(operands.real_numbers(x, "x"))
     if array.dtype.kind == "b":
         raise TypeError("x must hold integers or floats, not bool")
-    name = "int16" if array.dtype.kind == "f" else _arrays.type_name(array.dtype)
-    return array, operands.zero_point(zero_point, name)
+    return array
+
+
+def _zero_point(value: Any, dtype: np.dtype[Any]) -> int:
+    return operands.zero_point(value, "int16" if dtype.kind == "f" else _arrays.type_name(dtype))
 
 
 def pack_int4(q: Any, *, signed: bool = True) -> Any:

@@ -163,6 +163,12 @@ def test_long_sums_follow_the_documented_order(backend, dtype):
     rng = np.random.default_rng(5)
     x = rng.standard_normal((2, 27_001)).astype(dtype)
     assert po.sum(x[0] + 1j * x[1]) == complex(*map(documented_sum, x))
+    # What lies between the elements must not count, nor raise a warning.
+    spaced = np.stack([x[0], np.resize([np.inf, -np.inf, -np.inf], x.shape[1])], 1).astype(dtype)[
+        :, 0
+    ]
+    for count in (16_384, 27_001):
+        assert po.sum(spaced[:count]) == po.nansum(spaced[:count]) == documented_sum(x[0, :count])
     holes = rng.random(x.shape) < 0.1
     assert po.nansum(np.where(holes, np.nan, x)) == documented_sum(np.where(holes, 0, x).ravel())
 

@@ -136,7 +136,9 @@ class Reduction {
   // This and add() say whether any result is NaN for want of numbers.
   bool search(Walker& walker, char* out, char* second_out) const {
     const int64_t first = walker.first(), count = walker.count();
-    const State state = walker.result(0);
+    State state = walker.result(0);
+    // Keys go straight to the result, whose cache lines then arrive along with the input's.
+    if (!search_.positions) state.value = out + first * out_size_;
     walker.run(search_, state);
     if (search_.positions) {
       std::memcpy(out + first * 8, state.extra, count * 8);

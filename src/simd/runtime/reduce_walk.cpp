@@ -102,6 +102,8 @@ void Walker::walk(const Pass& pass, Range range, State state, bool fresh) {
     if (const int64_t fold = narrow ? 1 : fold_of(pass, range); fold > 1) {
       return walk_folded(pass, range, fold, state, fresh);
     }
+    if (fresh && is_spaced(pass, range))
+      return pass.reducer->along_spaced(unstaged(kIn, range), state);
     if (takes_block(pass, range)) return sum_block(pass, range, state, fresh);
     const int64_t part = first_part(pass, range);
     if (part == range.count) return leaf(pass, range, state, fresh);
@@ -151,14 +153,25 @@ int64_t Walker::first_part(const Pass& pass, Range range) const {
   return std::min(count, kTileRows);
 }
 
+// Whether the reducer takes the input's own values.
+bool Walker::is_as_stored(const Pass& pass) const {
+  return !job_.in.swapped && !job_.in.convert && !pass.prepare[0] && !pass.maps[0];
+}
+
 bool Walker::is_in_place(const Pass& pass) const {
-  return job_.reduced.inner().stride == job_.in.size && !job_.in.swapped && !job_.in.convert &&
-         !pass.prepare[0] && !pass.maps[0];
+  return job_.reduced.inner().stride == job_.in.size && is_as_stored(pass);
 }
 
 bool Walker::takes_runs(const Pass& pass) const {
   return job_.along && pass.ordered && job_.reduced.rank > 1 &&
          job_.reduced.inner().size >= kLongRun && is_in_place(pass);
+}
+
+bool Walker::is_spaced(const Pass& pass, Range range) const {
+  return job_.along && pass.ordered && pass.reducer->along_spaced &&
+         job_.reduced.inner().stride == 2 * job_.in.size && is_as_stored(pass) &&
+         range.count * job_.work_size % kSumBlockBytes == 0 &&
+         range.count < job_.reduced.left_in_run(range.first);
 }
 
 bool Walker::takes_block(const Pass& pass, Range range) const {
@@ -219,11 +232,6 @@ void Walker::walk_folded(const Pass& pass, Range range, int64_t fold, State stat
 }
 
 void Walker::leaf(const Pass& pass, Range range, State state, bool fresh) {
-  const auto in_out = [&] {
-    Placed placed = place(kOut, range);
-    for (int64_t i = 0; i < placed.tile.height; ++i) rows_[3][i] += placed.columns.pieces[0].offset;
-    return placed.tile;
-  };
   if (job_.in.transpose && !job_.in.swapped && !job_.in.convert && panel_spans_[0].count == 1 &&
       pass.reducer && pass.reducer->short_rows &&
       pass.reducer->short_rows(start_of(range), count_, range.count, state.value, pass.order)) {
@@ -233,7 +241,7 @@ void Walker::leaf(const Pass& pass, Range range, State state, bool fresh) {
     const auto [tile, runs] = place(kIn, range);
     return pass.reducer->along_runs(tile, runs.pieces, runs.count, state, fresh);
   }
-  Tile tile = pass.from_out ? in_out() : fetch(range);
+  Tile tile = pass.from_out ? unstaged(kOut, range) : fetch(range);
   for (const Convert prepare : pass.prepare) {
     if (!prepare) continue;
     const Tile to = buffer(1, tile, job_.work_size);
@@ -243,7 +251,7 @@ void Walker::leaf(const Pass& pass, Range range, State state, bool fresh) {
   for (const Map map : pass.maps) {
     if (!map) continue;
     const Tile to = pass.from_out                    ? tile
-                    : pass.to_out && job_.out_direct ? in_out()
+                    : pass.to_out && job_.out_direct ? unstaged(kOut, range)
                                                      : buffer(1, tile, job_.work_size);
     map(tile, to.rows, pass.a, pass.b, job_.along);
     tile = to;
@@ -277,6 +285,14 @@ Walker::Placed Walker::place(Side side, Range range) {
   if (range.fold == 1) return {tile, outputs};
   columns_.pieces[0] = {outputs.pieces[0].offset, tile.width};
   return {tile, {columns_.pieces, 1, outputs.stride}};
+}
+
+// The rows in the array itself, where the columns are one piece.
+Tile Walker::unstaged(Side side, Range range) {
+  const auto [tile, columns] = place(side, range);
+  char** const rows = rows_[side == kIn ? 2 : 3];
+  for (int64_t i = 0; i < tile.height; ++i) rows[i] += columns.pieces[0].offset;
+  return tile;
 }
 
 Tile Walker::buffer(int number, Tile like, int size) {

@@ -58,6 +58,8 @@ class Walker {
 
   void walk(const Pass& pass, Range range, State state, bool fresh);
   int64_t fold_of(const Pass& pass, Range range) const;
+  bool is_as_stored(const Pass& pass) const;
+  bool is_spaced(const Pass& pass, Range range) const;
   bool is_in_place(const Pass& pass) const;
   bool takes_runs(const Pass& pass) const;
   bool takes_block(const Pass& pass, Range range) const;
@@ -69,6 +71,7 @@ class Walker {
   void leaf(const Pass& pass, Range range, State state, bool fresh);
 
   Placed place(Side side, Range range);
+  Tile unstaged(Side side, Range range);
   Tile buffer(int number, Tile like, int size);
   Tile fetch(Range range);
   void store(Tile tile, Range range);

@@ -83,6 +83,26 @@ struct Position {
     return count - V::kLanes + __builtin_ctzll(last | uint64_t(1) << (V::kLanes - 1));
   }
 
+  template <class Combine>
+  static PYOPS_INLINE V folded(const V (&x)[8], Combine f) {
+    return f(f(f(x[0], x[1]), f(x[2], x[3])), f(f(x[4], x[5]), f(x[6], x[7])));
+  }
+
+  // Of two zeros, it may give either. Floats whose sum is a number hold no NaN, and then take a
+  // third of the instructions.
+  static PYOPS_INLINE V least_of_group(const Least<O>& f, bool flipped, const char* data) {
+    V x[8];
+    for (int i = 0; i < 8; ++i) x[i] = load_once<V>(data + i * sizeof(V));
+    if constexpr (std::is_same_v<O, FloatOrder<T, false>>) {
+      if (PYOPS_LIKELY(!any(is_nan(folded(x, [](V a, V b) { return a + b; }))))) {
+        return f.lift(flipped ? folded(x, [](V a, V b) { return greater(a, b); })
+                              : folded(x, [](V a, V b) { return lesser(a, b); }));
+      }
+    }
+    for (V& element : x) element = f.lift(element);
+    return folded(x, [](V a, V b) { return O::least(a, b); });
+  }
+
   static void along(Tile tile, State state, const Step& step) {
     using Numbers = Ints<V>;
     const Least<O> f(step.order);
@@ -105,12 +125,8 @@ struct Position {
         };
         int64_t at = block;
         for (; at + kGroup <= end; at += kGroup) {
-          const auto two = [&](int64_t i) PYOPS_INLINE_BODY {
-            return O::least(f.lift(WholeVector<V>{at + i * kLanes}.load(data)),
-                            f.lift(WholeVector<V>{at + (i + 1) * kLanes}.load(data)));
-          };
           read_ahead<8 * sizeof(V)>(group_at(at));
-          take(O::least(O::least(two(0), two(2)), O::least(two(4), two(6))));
+          take(least_of_group(f, step.order.flip != 0, group_at(at)));
         }
         if (at < end) take(fold_vectors(f, group_at(at), end - at));
         if (!any(O::before(bests, best))) continue;
@@ -185,15 +201,16 @@ PYOPS_INLINE typename O::V least_of_rows(const O& order, const char* rows) {
   }
 }
 
+// In two streams, over the first rows and the last, which may overlap in the middle.
 template <class O, int kLength>
 void least_of_each(const O order, const char* data, int64_t count, char* keys) {
   using V = typename O::V;
-  for (int64_t next = 0; next < count; next += V::kLanes) {
-    const int64_t i = next < count - V::kLanes ? next : count - V::kLanes;
+  const auto at = [&](int64_t i) PYOPS_INLINE_BODY {
     const char* const rows = data + i * kLength * sizeof(Lane<V>);
-    read_ahead<kLength * sizeof(V)>(rows);
     WholeVector<V>{i}.store(keys, least_of_rows<kLength>(order, rows));
-  }
+  };
+  const int64_t length = (count + 2 * V::kLanes - 1) / (2 * V::kLanes) * V::kLanes;
+  for (int64_t i = 0; i < length; i += V::kLanes) at(i), at(count - length + i);
 }
 
 // Narrower types are as fast through a transposed copy.

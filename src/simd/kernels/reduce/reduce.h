@@ -66,6 +66,9 @@ struct Reducer {
   // For sums: as `along`, for rows that each lie in `count` pieces.
   void (*along_runs)(Tile tile, const Piece* runs, int64_t count, State state,
                      bool fresh) = nullptr;
+  // For sums: as `along` into a fresh state, for whole blocks of every second element. It reads the
+  // gap after the last one too.
+  void (*along_spaced)(Tile tile, State state) = nullptr;
   // For sums: as `across` into a fresh state, for up to a block of rows that are `pitch` bytes
   // apart. It works in the states that follow, `next_state` bytes apart: one for each doubling of
   // kTileRows.

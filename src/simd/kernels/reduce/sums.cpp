@@ -1,6 +1,7 @@
 // Sums and means. See Note [Order of a sum].
 #include "kernels/reduce/folds.h"
 #include "math/bits.h"
+#include "vec/unzip.h"
 
 namespace pyops::PYOPS_BACKEND {
 namespace {
@@ -22,6 +23,12 @@ struct Pairwise {
   }
 };
 
+// An element, and the gap after it: x[::2], or the real part of a complex number.
+template <class T>
+struct Spaced {
+  T element, gap;
+};
+
 template <class T, bool kSkipNan = false, class S = T>
 struct Sum : SingleState<T> {
   using Source = S;
@@ -35,8 +42,13 @@ struct Sum : SingleState<T> {
   static PYOPS_INLINE V lift(V x) { return kSkipNan ? keep(x == x, x) : x; }
   static PYOPS_INLINE V combine(V a, V b) { return a + b; }
   static PYOPS_INLINE V vector(const char* data, int64_t i) {
-    if constexpr (kSkipNan) return lift(load_once<V>(data + i * sizeof(V)));
-    return lift(WholeVector<V>{i * kLanes}.template load<S>(data));
+    if constexpr (std::is_same_v<S, Spaced<T>>) {
+      return lift(settle(unzip(Pair<V>::load(data + i * 2 * sizeof(V))).lo));
+    } else if constexpr (kSkipNan) {
+      return lift(load_once<V>(data + i * sizeof(V)));
+    } else {
+      return WholeVector<V>{i * kLanes}.template load<S>(data);
+    }
   }
 
   // leaf(0) to leaf(kCount - 1), folded by halves.
@@ -183,6 +195,14 @@ struct Sum : SingleState<T> {
     }
   }
 
+  static void along_spaced(Tile tile, State state) {
+    for (int64_t i = 0; i < tile.height; ++i) {
+      Pairwise<V> sums;
+      Sum<T, kSkipNan, Spaced<T>>::add_blocks(sums, tile.rows[i], 0, tile.width / kBlock);
+      put(state, i, true, sums.total(0)[0]);
+    }
+  }
+
   // A block that two runs share is put together in a buffer.
   static void along_runs(Tile tile, const Piece* runs, int64_t count, State state, bool fresh) {
     alignas(V) char shared[kBlockBytes];
@@ -264,9 +284,15 @@ struct Sum : SingleState<T> {
     for (int64_t k = 0; k < width; ++k) store_scalar(out + k * sizeof(T), sums[k].total(0));
   }
 
-  static constexpr Reducer kReducer = {
-      along,       FoldKernels<Sum>::across, FoldKernels<Sum>::merge, narrow, nullptr, along_runs,
-      across_block};
+  static constexpr Reducer reducer() {
+    Reducer all = {along, FoldKernels<Sum>::across, FoldKernels<Sum>::merge};
+    // Only floats are added in a set order, and need these.
+    if constexpr (kIsFloat<T>) {
+      all.narrow = narrow, all.along_runs = along_runs, all.across_block = across_block;
+    }
+    if constexpr (kIsFloat<S>) all.along_spaced = along_spaced;
+    return all;
+  }
 };
 
 template <class T>
@@ -302,17 +328,17 @@ struct FloatSums {
     });
   }
 
-  static constexpr Sums kSums = {Sum<T>::kReducer, Sum<T, true>::kReducer, total, mean, is_number,
+  static constexpr Sums kSums = {Sum<T>::reducer(), Sum<T, true>::reducer(), total, mean, is_number,
                                  spread_nan};
 };
 
 }  // namespace
 
 extern const SumKernels sum_kernels = {Backend::PYOPS_BACKEND,
-                                       Sum<uint64_t>::kReducer,
+                                       Sum<uint64_t>::reducer(),
                                        FloatSums<float>::kSums,
                                        FloatSums<double>::kSums,
-                                       Sum<float, false, Half>::kReducer,
-                                       Sum<float, false, BFloat16>::kReducer};
+                                       Sum<float, false, Half>::reducer(),
+                                       Sum<float, false, BFloat16>::reducer()};
 
 }  // namespace pyops::PYOPS_BACKEND
