@@ -12,6 +12,8 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 import numpy as np
 
+from pyops._promotion import COMPARISONS
+
 
 cdef extern from "pyops/elementwise.h" nogil:
     void pyops_loop_run(int loop, char** data, int64_t count, const ptrdiff_t* strides)
@@ -67,20 +69,13 @@ ctypedef struct IntegerType:
 
 cdef str INTEGERS = "bBhHiIlLqQ"
 cdef IntegerType TYPES[128]  # by type character
-# The ufuncs in the order of `loops`, and their comparisons of Python ints.
-cdef PyObject* UFUNCS[6]
-cdef list TESTS = []
+# Each comparison's place in `loops`, by ufunc, and the same comparison of Python ints.
+cdef dict NUMBERS = {}
+cdef tuple TESTS = tuple(COMPARISONS.values())
 
 cdef enum:
     # Fewer elements than this take about as long as handing over the GIL a dozen times.
     WORTH_THE_GIL = 32768
-
-
-cdef int number_of(PyObject* ufunc) noexcept:
-    cdef int number = 0
-    while number < 5 and UFUNCS[number] != ufunc:
-        number += 1
-    return number
 
 
 cdef bint holds(const IntegerType* type, value, uint64_t* bits) except -1:
@@ -108,7 +103,7 @@ cdef int against_one_int(
 ) except -1:
     """The operand at `side` is one Python int."""
     cdef const IntegerType* type = &TYPES[<int>context.descriptors[1 - side].type]
-    cdef int number = number_of(context.caller)
+    cdef int number = NUMBERS[<object>context.caller]
     cdef Integer native
     cdef uint64_t bits
     cdef char answer
@@ -161,7 +156,7 @@ cdef int compare(
         for k in range(3):
             element[k] = data[k] + done * strides[k]
         if both:
-            test = TESTS[number_of(context.caller)]
+            test = TESTS[NUMBERS[<object>context.caller]]
             element[2][0] = test(read_int(element[0]), read_int(element[1]))
             done += 1
         else:
@@ -187,14 +182,11 @@ cdef int add_loop(ufunc, first, second) except -1:
     return PyUFunc_AddLoopFromSpec(ufunc, &spec)
 
 
-def add_loops(ufunc, dict loops, test):
-    """Gives a comparison ufunc its loops for Python ints. `test` compares two of them."""
-    cdef int number = len(TESTS)
+def add_loops(ufunc, dict loops):
+    """Gives a comparison ufunc its loops for Python ints."""
+    cdef int number = list(COMPARISONS).index(ufunc.__name__)
     cdef IntegerType* type
-    if number == 6:
-        raise RuntimeError("there are only six comparisons")
-    UFUNCS[number] = <PyObject*>ufunc
-    TESTS.append(test)
+    NUMBERS[ufunc] = number
     add_loop(ufunc, "O", "O")
     for code in INTEGERS:
         info = np.iinfo(code)

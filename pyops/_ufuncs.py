@@ -80,7 +80,7 @@ def _make_ufuncs() -> dict[str, np.ufunc]:
     for name, loops in LOOPS.items():
         ufunc = ufuncs[name] = _pyops.make_ufunc(loops, _docstring(OPERATIONS[name], loops))
         if name in _promotion.COMPARISONS:
-            _int_compare.add_loops(ufunc, loops, _promotion.COMPARISONS[name])
+            _int_compare.add_loops(ufunc, loops)
         # A pickle stores these two, so they may never change.
         ufunc.__dict__.update(
             __module__=__name__ if name in _WRAPPED else "pyops", __qualname__=name

@@ -37,7 +37,7 @@ def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options
     array([0. , 0.5, 1. ])
     """
     plain = type(x) is np.ndarray and type(min) is int is type(max) and not options
-    if plain and (bounds := _typed_bounds(x.dtype, min, max)):
+    if plain and (bounds := _typed_bounds(x.dtype.char, min, max)):
         return _CLIP(x, bounds[0], bounds[1], out=out)
     if options:  # NumPy's older names for the bounds.
         min = options.pop("a_min", None) if min is None else min
@@ -61,12 +61,14 @@ def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options
 
 
 @functools.lru_cache(maxsize=256)
-def _typed_bounds(dtype: np.dtype[Any], low: int, high: int) -> tuple[Any, Any] | None:
-    """As 0-d arrays, if `dtype` holds both. NumPy is slow to convert Python ints."""
-    limits = _INTEGER_RANGES.get(dtype)
-    if not (limits and limits[0] <= low <= limits[1] and limits[0] <= high <= limits[1]):
+def _typed_bounds(code: str, low: int, high: int) -> tuple[Any, Any] | None:
+    """As 0-d arrays, if that integer type holds both. NumPy is slow to convert Python ints."""
+    if code not in "bBhHiIlLqQ":
         return None
-    return np.array(low, dtype.char), np.array(high, dtype.char)
+    least, greatest = _INTEGER_RANGES[np.dtype(code)]
+    if least <= low <= greatest and least <= high <= greatest:
+        return np.array(low, code), np.array(high, code)
+    return None
 
 
 def where(condition: Any, x: Any, y: Any, /, out: Any = None, **options: Any) -> Any:

@@ -11,6 +11,7 @@ from pyops import _inputs, _settings
 from pyops._bench import peers, plot
 from pyops._bench.table import print_header, print_row
 from pyops._bench.timing import best_times
+from pyops._runtime import MAX_THREADS
 from pyops._ufuncs import ALIASES, OPERATIONS, UFUNCS
 
 BUSIEST = ["exp", "log", "sin", "cos", "tanh"]
@@ -46,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("functions", nargs="*", type=_function, help="default: the twenty with tuned kernels")
     add("--quick", action="store_true", help=f"by default, only {', '.join(BUSIEST)}")
     add("--size", type=_count_up_to(_MAX_SIZE), default=32000, help="elements (%(default)s)")
-    add("--threads", type=_count_up_to(1024), default=1, help="for all alike (%(default)s)")
+    add("--threads", type=_count_up_to(MAX_THREADS), default=1, help="for all alike (%(default)s)")
     add("--allocate", action="store_true", help="time a new result each call, rather than out=")
     add("--plot", metavar="FILE", help="draw speed against size instead (needs Matplotlib)")
 

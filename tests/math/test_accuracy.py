@@ -85,6 +85,11 @@ def test_bound_at_each_worst_known_input(backend):
         assert_within_bound(name, from_hex(where, dtype))
 
 
+def test_sigmoid_where_adding_one_rounds_by_half_a_place(backend):
+    for where in ("-0x1.25e506a623473p+5", "-0x1.25e5230229d5ap+5"):
+        assert_within_bound("sigmoid", from_hex(where, "float64"))
+
+
 @pytest.fixture(scope="module")
 def measure(tmp_path_factory):
     judge = runpy.run_path(str(ROOT / "tools/prove/judge.py"))

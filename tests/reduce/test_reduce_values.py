@@ -144,6 +144,12 @@ def test_integer_sums_wrap_in_64_bits_and_means_do_not(backend):
     assert po.mean([-(2**63)]) == -(2.0**63)
 
 
+@pytest.mark.parametrize("code", "bBhHiI")
+def test_long_sums_of_extreme_integers_are_exact(backend, code):
+    for value in (np.iinfo(code).min, np.iinfo(code).max):
+        assert po.sum(np.full(20_003, value, code)) == 20_003 * value
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_sums_follow_the_documented_order_in_every_layout(backend, dtype):
     rng = np.random.default_rng(3)

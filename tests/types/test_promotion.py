@@ -2,6 +2,8 @@
 
 import itertools
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -206,6 +208,24 @@ def test_clip_with_python_ints_out_of_range(code):
         assert_same(po.clip(x, low, high), np.clip(x, low, high), (low, high))
     with pytest.raises(OverflowError):
         po.clip(x, 2**70, 2**71)
+
+
+def test_clip_keeps_long_and_long_long_apart():
+    assert [po.clip(np.zeros(3, code), 0, 5).dtype.char for code in "qlLQ"] == list("qlLQ")
+
+
+@pytest.mark.host
+def test_comparisons_work_after_a_second_import():
+    program = """
+import sys, numpy, unittest.mock
+with unittest.mock.patch.dict(sys.modules):
+    import pyops as first
+import pyops as second
+x = numpy.int8([1, 5])
+print(first.less(x, 3), second.greater(x, 3), second.less(x, 300))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed == "[ True False] [False  True] [ True  True]\n"
 
 
 def test_resolve_dtypes_names_a_loop():

@@ -9,7 +9,7 @@ namespace pyops::PYOPS_BACKEND {
 
 // Where exp(x) is near 2^digits, it and the sum each round by half a place, and the reciprocal is
 // then 2.5 ULP off: right at sigmoid's bound. Every float has been tried; doubles cannot be, so
-// there the smaller of 1 and 2^k goes in before the first rounding.
+// their fast path has the smaller of 1 and 2^k go in before the first rounding.
 template <class V>
 PYOPS_INLINE V one_plus_exp(V x) {
   if constexpr (kIsDouble<V>) {

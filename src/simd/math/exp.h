@@ -11,6 +11,12 @@ namespace pyops::PYOPS_BACKEND {
 template <class V>
 constexpr Lane<V> kExpLimit = by_type<V>(86.5, 707.5);
 
+// Below the first, exp rounds to 0. Above the second, it overflows.
+template <class V>
+constexpr Lane<V> kExpVanishes = by_type<V>(-104, -746);
+template <class V>
+constexpr Lane<V> kExpOverflows = by_type<V>(89, 710);
+
 // x = k ln 2 + r + r_tail.
 template <class V>
 struct ExpArgument {
@@ -64,7 +70,7 @@ struct Exp : SLEEF(exp, u10) {
 
   template <class V>
   static PYOPS_INLINE Edge<V> edge(V x) {
-    return saturated(x, by_type<V>(-104, -746), 0, by_type<V>(89, 710));
+    return saturated(x, kExpVanishes<V>, 0, kExpOverflows<V>);
   }
 
   template <class V>
@@ -88,6 +94,7 @@ struct Exp2 : SLEEF(exp2, u10) {
 
   template <class V>
   static PYOPS_INLINE Edge<V> edge(V x) {
+    // Half the smallest subnormal, and the power past the largest number.
     return saturated(x, by_type<V>(-150, -1075), 0, by_type<V>(128, 1024));
   }
 
@@ -106,7 +113,8 @@ using Exp10 = SLEEF(exp10, u10);
 struct Expm1 : SLEEF(expm1, u10) {
   template <class V>
   static PYOPS_INLINE Edge<V> edge(V x) {
-    return saturated(x, -40, -1, by_type<V>(89, 710));
+    // exp(-40) is under half of the last place below 1.
+    return saturated(x, -40, -1, kExpOverflows<V>);
   }
 
   template <class V>

@@ -106,7 +106,7 @@ struct Tan : IdentityNearZero<SLEEF(tan, u10)> {
   static PYOPS_INLINE Partial<V> fast(V x) {
     if constexpr (kIsDouble<V>) {
       const Quadrant<V, true> q(x);
-      const auto pick = [&](Sum<V> even, Sum<V> odd) __attribute__((always_inline)) {
+      const auto pick = [&](Sum<V> even, Sum<V> odd) PYOPS_INLINE_BODY {
         return Sum<V>{select(q.even, even.head, odd.head), select(q.even, even.tail, odd.tail)};
       };
       const V y = quotient(pick(q.sine, q.cosine), pick(q.cosine, q.sine));

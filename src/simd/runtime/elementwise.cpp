@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "cache_line.h"
 #include "runtime/fp_flags.h"
-#include "runtime/rounding.h"
 #include "runtime/threads.h"
 
 namespace pyops {
@@ -19,7 +19,9 @@ namespace {
 // Four buffers of this size leave most of the L1 cache alone.
 constexpr int kBufferBytes = 4096;
 constexpr int64_t kCheapGrain = 1 << 16, kCostlyGrain = 1 << 14;
-constexpr int64_t kWorthAligning = 8192;
+// A cheap loop is aligned only if it has this many elements and bytes: the extra call and tail take
+// as long as some thousands of bytes do.
+constexpr int64_t kAlignedElements = 8192, kAlignedBytes = 32 << 10;
 
 int operands_of(const Loop& loop) { return loop.signature.nin + loop.signature.nout; }
 
@@ -103,8 +105,7 @@ __attribute__((noinline)) int run_aligned(const Loop& loop, char* const* data, i
     if (loop.sizes[i] >= loop.sizes[lead]) lead = i;
   }
   const int64_t head = (-uintptr_t(data[lead]) % kCacheLine) >> __builtin_ctz(loop.sizes[lead]);
-  // The extra call and tail take as long as some thousands of bytes do.
-  if (head == 0 || count * loop.sizes[lead] < 4 * kWorthAligning) return loop.block(data, count);
+  if (head == 0 || count * loop.sizes[lead] < kAlignedBytes) return loop.block(data, count);
   char* rest[PYOPS_MAX_OPERANDS];
   for (int i = 0; i < operands_of(loop); ++i) rest[i] = data[i] + head * loop.sizes[i];
   const int flags = loop.block(data, head);
@@ -112,8 +113,8 @@ __attribute__((noinline)) int run_aligned(const Loop& loop, char* const* data, i
 }
 
 int run_contiguous(const Loop& loop, char* const* data, int64_t count) {
-  return loop.cheap && count >= kWorthAligning ? run_aligned(loop, data, count)
-                                               : loop.block(data, count);
+  return loop.cheap && count >= kAlignedElements ? run_aligned(loop, data, count)
+                                                 : loop.block(data, count);
 }
 
 int run_buffered(const Loop& loop, char* const* data, int64_t count, const ptrdiff_t* strides) {

@@ -4,6 +4,7 @@
 #include "runtime/fp_flags.h"
 #include "runtime/item_size.h"
 #include "runtime/reduce_walk.h"
+#include "runtime/rounding.h"
 #include "runtime/threads.h"
 
 namespace pyops {
@@ -12,6 +13,7 @@ using namespace reduce;
 
 PYOPS_DISPATCH(ExtremeKernels, extreme_kernels)
 PYOPS_DISPATCH(SumKernels, sum_kernels)
+PYOPS_DISPATCH(IntegerSumKernels, integer_sum_kernels)
 PYOPS_DISPATCH(SoftmaxKernels, softmax_kernels)
 PYOPS_DISPATCH(StagingKernels, staging_kernels)
 
@@ -35,8 +37,10 @@ class Reduction {
     out_size_ = type_ == 'e' ? 2 : work_size_;
     const SumKernels& sums = active_sum_kernels();
     if (!is_float && kind_ == PYOPS_REDUCE_SUM) {
-      convert_ = staging_.to_int64(type_);
-      sum_.reducer = &sums.integers;
+      if (type_ == '?') convert_ = staging_.from_bool;
+      sum_.reducer = in_size_ == 8
+                         ? &sums.int64
+                         : active_integer_sum_kernels().reducer(in_size_, is_one_of(type_, "bhi"));
       return;
     }
     convert_ = !is_float      ? staging_.to_double(type_)
@@ -92,7 +96,7 @@ class Reduction {
     constexpr int64_t kConverted = 1024;
     ReducePartial result = {};
     if (convert_ && count > kConverted) {
-      const int64_t half = int64_t(1) << (63 - __builtin_clzll(count - 1));
+      const int64_t half = power_of_two_floor(count - 1);
       ReducePartial second = partial(data + half * in_size_, count - half);
       result = partial(data, half);
       merge(result, second);

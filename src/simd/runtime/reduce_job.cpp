@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "cache_line.h"
 #include "pyops/settings.h"
 #include "runtime/rounding.h"
 

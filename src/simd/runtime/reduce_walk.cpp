@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "cache_line.h"
 #include "runtime/rounding.h"
 #include "runtime/threads.h"
 

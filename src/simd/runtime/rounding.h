@@ -5,8 +5,6 @@
 
 namespace pyops {
 
-constexpr int64_t kCacheLine = 64;
-
 inline int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 inline int64_t round_up(int64_t count, int64_t power_of_two) {

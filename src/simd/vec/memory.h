@@ -2,6 +2,7 @@
 // None touches a byte beyond the elements that it names, and none needs alignment.
 #pragma once
 
+#include "cache_line.h"
 #include "vec/convert.h"
 
 namespace pyops::PYOPS_BACKEND {
@@ -40,6 +41,14 @@ PYOPS_INLINE T load_scalar(const void* p) {
 template <class T>
 PYOPS_INLINE void store_scalar(void* p, T value) {
   __builtin_memcpy(p, &value, sizeof value);
+}
+
+// Asks for the kBytes that lie `distance` after `p`. A CPU's own prefetcher loses track of a loop
+// whose loads are out of order, as the compiler leaves those of a tree.
+template <int kBytes>
+PYOPS_INLINE void read_ahead(const char* p, int64_t distance = 2048) {
+#pragma GCC unroll 16
+  for (int i = 0; i < kBytes; i += kCacheLine) __builtin_prefetch(p + distance + i);
 }
 
 // An ISA with registers of more than 16 bytes specialises this for 16, 32, ... (see load_low).

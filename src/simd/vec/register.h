@@ -37,6 +37,10 @@ struct Reg {
 
   // Addresses need no alignment at all.
   static PYOPS_INLINE Reg load(const void* p) { return from(*static_cast<const Unaligned*>(p)); }
+  // For a vector that several instructions take. GCC would have each of them load it again.
+  static PYOPS_INLINE Reg load_once(const void* p) {
+    return from(*static_cast<const volatile Unaligned*>(p));
+  }
   PYOPS_INLINE void store(void* p) const { *static_cast<Unaligned*>(p) = raw; }
   PYOPS_INLINE T operator[](int lane) const { return raw[lane]; }
 

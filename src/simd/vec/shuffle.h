@@ -36,6 +36,10 @@ template <int kCount, class T, size_t... i>
 PYOPS_INLINE Reg<T> slide(Reg<T> a, Reg<T> b, std::index_sequence<i...>) {
   return shuffle<(i + kCount)...>(a, b);
 }
+template <int kCount, class T, size_t... i>
+PYOPS_INLINE Reg<T> swap(Reg<T> x, std::index_sequence<i...>) {
+  return shuffle<(i ^ kCount)...>(x, x);
+}
 
 template <class T>
 using All = std::make_index_sequence<Reg<T>::kLanes>;
@@ -86,6 +90,12 @@ PYOPS_INLINE Pair<V> slide(Pair<V> a, Pair<V> b) {
   }
 }
 
+// Exchanges each kCount lanes, a power of two, with their neighbours.
+template <int kCount, class T>
+PYOPS_INLINE Reg<T> swap_lanes(Reg<T> x) {
+  return lanes::swap<kCount>(x, lanes::All<T>());
+}
+
 // Combines all lanes into one, as a tree: lane i with lane i + kLanes / 2, and so on down.
 // `combine` is commutative, and takes vectors of any width.
 template <class V, class Combine, int kCount = V::kLanes>
@@ -95,7 +105,7 @@ PYOPS_INLINE Lane<V> fold(V x, Combine combine) {
   } else if constexpr (kCount == 1) {
     return x[0];
   } else {
-    return fold<V, Combine, kCount / 2>(combine(x, slide<kCount / 2>(x, x)), combine);
+    return fold<V, Combine, kCount / 2>(combine(x, swap_lanes<kCount / 2>(x)), combine);
   }
 }
 

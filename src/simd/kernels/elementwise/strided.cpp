@@ -1,5 +1,6 @@
 // Copies between strided elements and a contiguous buffer.
 #include "runtime/loop.h"
+#include "vec/unzip.h"
 #include "vec/vec.h"
 
 namespace pyops::PYOPS_BACKEND {
@@ -30,7 +31,8 @@ void pack_lanes(char* buffer, const char* data, int64_t count, ptrdiff_t stride)
   } else if (stride == 2 * kSize) {
     // This reads the gap after each element, which the last one may not have.
     for (; i + V::kLanes < count; i += V::kLanes) {
-      deinterleave(Pair<V>::load(data + i * stride)).lo.store(buffer + i * kSize);
+      const Pair<V> both = Pair<V>::load(data + i * stride);
+      settle(unzip(both).lo).store(buffer + i * kSize);
     }
   }
   if (i < count) copy_each<kSize>(buffer + i * kSize, kSize, data + i * stride, stride, count - i);

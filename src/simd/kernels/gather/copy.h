@@ -6,7 +6,6 @@
 
 namespace pyops::PYOPS_BACKEND::gather {
 
-constexpr int kCacheLine = 64;
 // Enough in flight to cover the latency of memory.
 constexpr int kShortRowsAhead = 48;
 constexpr int kBytesAhead = 4096;

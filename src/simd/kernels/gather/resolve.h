@@ -59,7 +59,7 @@ bool resolve_run(const char* indices, const GatherMember& member, int64_t fill_o
   const int shift = kShift ? __builtin_ctzll(member.step) : 0;
   V any_outside = 0;
 
-  const auto resolve_vector = [&](V given, int j) __attribute__((always_inline)) {
+  const auto resolve_vector = [&](V given, int j) PYOPS_INLINE_BODY {
     V index = given + select(given < 0, from_end, V(0));
     // Negative unless 0 <= index <= last.
     const V outside = index | (last - index);

@@ -1,7 +1,7 @@
 // widening_subtract, and packed int4: value 2i is the low nibble of byte i, and 2i + 1 the high
 // one.
 #include "kernels/quantize/quantize.h"
-#include "kernels/reduce/rows.h"
+#include "kernels/rows.h"
 
 namespace pyops::PYOPS_BACKEND {
 namespace {

@@ -1,6 +1,6 @@
 // quantize, requantize and dequantize.
 #include "kernels/quantize/quantize.h"
-#include "kernels/reduce/rows.h"
+#include "kernels/rows.h"
 #include "math/bits.h"
 #include "vec/saturate.h"
 

@@ -90,9 +90,10 @@ struct Position {
 
   // Of two zeros, it may give either. Floats whose sum is a number hold no NaN, and then take a
   // third of the instructions.
-  static PYOPS_INLINE V least_of_group(const Least<O>& f, bool flipped, const char* data) {
+  template <class Address>
+  static PYOPS_INLINE V least_of_eight(const Least<O>& f, bool flipped, Address address) {
     V x[8];
-    for (int i = 0; i < 8; ++i) x[i] = load_once<V>(data + i * sizeof(V));
+    for (int i = 0; i < 8; ++i) x[i] = V::load_once(address(i));
     if constexpr (std::is_same_v<O, FloatOrder<T, false>>) {
       if (PYOPS_LIKELY(!any(is_nan(folded(x, [](V a, V b) { return a + b; }))))) {
         return f.lift(flipped ? folded(x, [](V a, V b) { return greater(a, b); })
@@ -126,7 +127,8 @@ struct Position {
         int64_t at = block;
         for (; at + kGroup <= end; at += kGroup) {
           read_ahead<8 * sizeof(V)>(group_at(at));
-          take(least_of_group(f, step.order.flip != 0, group_at(at)));
+          take(least_of_eight(f, step.order.flip != 0,
+                              [&](int i) { return group_at(at + i * kLanes); }));
         }
         if (at < end) take(fold_vectors(f, group_at(at), end - at));
         if (!any(O::before(bests, best))) continue;
@@ -144,7 +146,7 @@ struct Position {
   static void across(Tile tile, State state, const Step& step) {
     const Least<O> f(step.order);
     const TileRows rows(tile);
-    const bool fresh = step.fresh;
+    const bool fresh = step.fresh, flipped = step.order.flip != 0;
     const int64_t first = step.first;
     const int shift = step.shift;
     // Where the rows follow one another, so does the next tile.
@@ -155,7 +157,9 @@ struct Position {
         read_ahead<kTileRows * sizeof(V)>(rows.rows[0] + kTileRows * where.at * sizeof(T),
                                           kTileRows * bytes);
       }
-      const V best = rows.fold(f, where);
+      const auto address = [&](int i) { return rows.rows[i] + where.at * sizeof(T); };
+      const bool full = rows.height == 8 && where.count == kLanes;
+      const V best = full ? least_of_eight(f, flipped, address) : rows.fold(f, where);
       const V old = fresh ? best : where.load(state.value);
       if (!fresh && !any(O::before(best, old))) return;
       where.store(state.value, O::least(best, old));

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "kernels/reduce/reduce.h"
-#include "kernels/reduce/rows.h"
+#include "kernels/rows.h"
 
 namespace pyops::PYOPS_BACKEND {
 
@@ -28,16 +28,6 @@ struct OneLane {
   }
   PYOPS_INLINE void store(char* row, V x) const { store_scalar(row + at * sizeof(Lane<V>), x[0]); }
 };
-
-// Exchanges each kCount lanes with their neighbours.
-template <int kCount, class T, size_t... i>
-PYOPS_INLINE Reg<T> swap_lanes(Reg<T> x, std::index_sequence<i...>) {
-  return shuffle<(i ^ kCount)...>(x, x);
-}
-template <int kCount, class T>
-PYOPS_INLINE Reg<T> swap_lanes(Reg<T> x) {
-  return swap_lanes<kCount>(x, lanes::All<T>());
-}
 
 // Folds the lanes by halves down to kLeft, and leaves copies of those in all the others.
 template <class F, int kLeft = 1, int kCount = F::V::kLanes / 2>

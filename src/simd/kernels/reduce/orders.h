@@ -82,7 +82,7 @@ PYOPS_INLINE typename F::Part fold_vectors(const F& f, const char* data, int64_t
   constexpr int64_t n = V::kLanes;
   if (count < n) return f.lift(load_short_row<V>(data, count));
   const auto at = [&](int64_t i) PYOPS_INLINE_BODY {
-    return f.lift(load_once<V>(data + i * sizeof(Lane<V>)));
+    return f.lift(V::load_once(data + i * sizeof(Lane<V>)));
   };
   Part part = at(count - n);
   const auto four = [&](int64_t i) PYOPS_INLINE_BODY {

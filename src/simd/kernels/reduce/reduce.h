@@ -107,9 +107,15 @@ struct Sums {
 
 struct SumKernels {
   Backend backend;
-  Reducer integers;
+  Reducer int64;
   Sums float32, float64;
   Reducer float16, bfloat16;  // As float32.add, without a conversion before it.
+};
+
+struct IntegerSumKernels {
+  Backend backend;
+  // For elements of 1, 2 or 4 bytes.
+  const Reducer* (*reducer)(int size, bool is_signed);
 };
 
 struct Exponentials {
@@ -133,7 +139,6 @@ struct StagingKernels {
   // To float from 'e' and 'E', and to 0 or 1 from '?'.
   Convert from_half, from_bfloat16, from_bool, to_half;
   // From an integer or bool.
-  Convert (*to_int64)(char type);
   Convert (*to_double)(char type);
   // Takes every step-th element of `size` bytes. Null for a step that has no kernel.
   Convert (*pick)(int size, int64_t step);

@@ -5,10 +5,7 @@
 namespace pyops::PYOPS_BACKEND {
 namespace {
 
-// Below this, exp rounds to 0. Masked inputs (-inf, or -1e9) are common, and must stay quick.
-template <class V>
-constexpr Lane<V> kExpVanishes = by_type<V>(-104, -746);
-
+// Masked inputs (-inf, or -1e9) are common, and must stay quick.
 template <class V>
 PYOPS_NOINLINE V exp_of_any(V difference) {
   const Mask<V> counts = ~(difference < kExpVanishes<V>);

@@ -43,14 +43,13 @@ PYOPS_INLINE auto widest(V x) {
   }
 }
 
-template <class S, bool kToDouble>
-void widen_integers(const char* from, char* to, int64_t count) {
+template <class S>
+void to_double(const char* from, char* to, int64_t count) {
   constexpr bool kBool = std::is_same_v<S, bool>;
   using V = Reg<std::conditional_t<kBool, uint8_t, S>>;
   for_each_vector<V>(count, [&](auto where) PYOPS_INLINE_BODY {
     const V x = where.load(from);
-    auto wide = widest(kBool ? lesser(x, 1) : x);
-    if constexpr (kToDouble) wide = bit_cast<int64_t>(as_double<S>(wide));
+    const auto wide = as_double<S>(widest(kBool ? lesser(x, 1) : x));
     if (where.count == V::kLanes) return wide.store(to + where.at * 8);
     char lanes[sizeof wide];
     wide.store(lanes);
@@ -58,30 +57,24 @@ void widen_integers(const char* from, char* to, int64_t count) {
   });
 }
 
-template <bool kToDouble>
 Convert widener(char type) {
   switch (type) {
     case '?':
-      return widen_integers<bool, kToDouble>;
+      return to_double<bool>;
     case 'b':
-      return widen_integers<int8_t, kToDouble>;
+      return to_double<int8_t>;
     case 'B':
-      return widen_integers<uint8_t, kToDouble>;
+      return to_double<uint8_t>;
     case 'h':
-      return widen_integers<int16_t, kToDouble>;
+      return to_double<int16_t>;
     case 'H':
-      return widen_integers<uint16_t, kToDouble>;
+      return to_double<uint16_t>;
     case 'i':
-      return widen_integers<int32_t, kToDouble>;
+      return to_double<int32_t>;
     case 'I':
-      return widen_integers<uint32_t, kToDouble>;
+      return to_double<uint32_t>;
     default:
-      if constexpr (kToDouble) {
-        return type == 'l' || type == 'q' ? widen_integers<int64_t, true>
-                                          : widen_integers<uint64_t, true>;
-      } else {
-        return nullptr;
-      }
+      return type == 'l' || type == 'q' ? to_double<int64_t> : to_double<uint64_t>;
   }
 }
 
@@ -175,8 +168,7 @@ extern const StagingKernels staging_kernels = {Backend::PYOPS_BACKEND,
                                                cast<Reg<float>, BFloat16, float>,
                                                from_bool,
                                                cast<Reg<float>, float, Half>,
-                                               widener<false>,
-                                               widener<true>,
+                                               widener,
                                                picker,
                                                transposer};
 

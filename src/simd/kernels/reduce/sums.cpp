@@ -45,7 +45,7 @@ struct Sum : SingleState<T> {
     if constexpr (std::is_same_v<S, Spaced<T>>) {
       return lift(settle(unzip(Pair<V>::load(data + i * 2 * sizeof(V))).lo));
     } else if constexpr (kSkipNan) {
-      return lift(load_once<V>(data + i * sizeof(V)));
+      return lift(V::load_once(data + i * sizeof(V)));
     } else {
       return WholeVector<V>{i * kLanes}.template load<S>(data);
     }

@@ -21,7 +21,7 @@ PYOPS_INLINE Complex<V> conjugate(Complex<V> z) {
 // The direction of an infinite z, in parts of 1 and 0. Any other z, with 0 for a NaN.
 template <class V>
 PYOPS_INLINE Complex<V> direction(Complex<V> z) {
-  const auto part = [&](V x) __attribute__((always_inline)) {
+  const auto part = [&](V x) PYOPS_INLINE_BODY {
     return select(has_infinity(z) | is_nan(x), keep(is_infinite(x), V(1)) | sign_of(x), x);
   };
   return {part(z.re), part(z.im)};

@@ -42,7 +42,7 @@ struct Spiral : Kernel<1, kVectors> {
     Surely how;
     const V a = how.of<A>(z.re), b = kIsExp ? a : how.of<B>(z.re), x = kIsExp ? z.re : abs(z.re);
     const Complex<V> unit = unit_at(how, z.im);
-    const auto part = [&](V size, V turn) __attribute__((always_inline)) {
+    const auto part = [&](V size, V turn) PYOPS_INLINE_BODY {
       const V huge = times_huge_exp(turn ^ sign_of(size), x, kIsExp ? 0 : -1);
       // A zero factor gives zero even beside a NaN, unless that zero is only an underflow.
       const Mask<V> vanishes = (turn == 0) | ((size == 0) & ((z.re == 0) | is_infinite(z.re)));

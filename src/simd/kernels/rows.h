@@ -5,21 +5,6 @@
 
 namespace pyops::PYOPS_BACKEND {
 
-// Asks for the kBytes that lie `distance` after `p`. A CPU's own prefetcher loses track of a loop
-// whose loads are out of order, as the compiler leaves those of a tree.
-template <int kBytes>
-PYOPS_INLINE void read_ahead(const char* p, int64_t distance = 2048) {
-#pragma GCC unroll 16
-  for (int i = 0; i < kBytes; i += 64) __builtin_prefetch(p + distance + i);
-}
-
-// For a vector that several instructions take. GCC would have each of them load it again.
-template <class V>
-PYOPS_INLINE V load_once(const char* p) {
-  typedef Lane<V> Once __attribute__((vector_size(sizeof(V)), aligned(1), may_alias));
-  return V::from(*reinterpret_cast<const volatile Once*>(p));
-}
-
 // The vector of V's lanes that starts at element `at` of any row, whose elements have the type S.
 template <class V>
 struct WholeVector {
