@@ -66,7 +66,9 @@ Job::Job(Axes kept, Axes reduced, Operand input, Operand output, int work_size, 
   if (along) {
     // Several outputs share the cost of finding each run.
     const bool many_runs = reduced.rank > 1 && elements.size >= kLongRun;
-    const int64_t tile = in_direct && !buffered ? kGrainElements : buffered_elements();
+    // Panels that need no buffer are limited only so that threads can share them.
+    const int64_t share = pyops_get_num_threads() == 1 ? INT64_MAX : kGrainElements;
+    const int64_t tile = in_direct && !buffered ? share : buffered_elements();
     widest = std::clamp<int64_t>(tile / reduced.size, many_runs ? 8 : 1, widest);
   } else if (foldable) {
     widest = outputs.size;

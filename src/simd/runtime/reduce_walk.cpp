@@ -94,6 +94,13 @@ void Walker::run_in_chunks(const Pass& pass, State result) {
 
 // Reduces the range into `state`, or combines it with what is there unless `fresh`.
 void Walker::walk(const Pass& pass, Range range, State state, bool fresh) {
+  if (!job_.along && !pass.ordered && (range.fold > 1 || job_.fold == 1)) {
+    for (int64_t done = 0; done < range.count; done += kTileRows, fresh = false) {
+      const int64_t height = std::min(kTileRows, range.count - done);
+      leaf(pass, {range.first + done * range.step, height, range.step, range.fold}, state, fresh);
+    }
+    return;
+  }
   for (;; fresh = false) {
     const bool narrow = is_narrow(pass, range);
     if (narrow && fresh) {
@@ -146,12 +153,10 @@ int64_t Walker::first_part(const Pass& pass, Range range) const {
     if (range.step == 1 && count > block) return first_blocks();
     return count > kTileRows ? 0 : count;
   }
-  if (range.fold == 1 && job_.fold > 1) {
-    const int64_t left = std::min(count, job_.reduced.left_in_run(range.first));
-    if (left >= 2 * kTileRows) return left - left % std::min(job_.fold, power_of_two_floor(left));
-    return std::min(left, kTileRows);
-  }
-  return std::min(count, kTileRows);
+  // What can be folded, or else a tile.
+  const int64_t left = std::min(count, job_.reduced.left_in_run(range.first));
+  if (left >= 2 * kTileRows) return left - left % std::min(job_.fold, power_of_two_floor(left));
+  return std::min(left, kTileRows);
 }
 
 // Whether the reducer takes the input's own values.
