@@ -7,6 +7,7 @@ root=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
+export PYOPS_CUDA_ARCHITECTURES=${PYOPS_CUDA_ARCHITECTURES:-all}
 python -m build --outdir "$scratch"
 rm -rf dist
 auditwheel repair --wheel-dir dist "$scratch"/*.whl

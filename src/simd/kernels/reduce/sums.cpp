@@ -37,6 +37,10 @@ struct Sum : SingleState<T> {
   static constexpr int kVectors = kBlock / kLanes;
   static constexpr int64_t kBlockBytes = kBlock * sizeof(S);
 
+  // In 16-byte registers a block is so long that each further copy of it mostly costs time to
+  // compile.
+  static constexpr bool kWide = sizeof(V) > 16;
+
   explicit Sum(const Order&) {}
 
   static PYOPS_INLINE V lift(V x) { return kSkipNan ? keep(x == x, x) : x; }
@@ -78,14 +82,20 @@ struct Sum : SingleState<T> {
 
   // One block of dense rows of kWidth elements, folded to one vector.
   template <int kWidth>
-  static PYOPS_INLINE V block_vector(const char* data) {
+  static PYOPS_INLINE V unrolled_block(const char* data) {
     return halved<kVectors * kWidth>([&](int i) PYOPS_INLINE_BODY { return vector(data, i); });
   }
-
-  // Every kWidth lanes of the result hold the block's sums.
   template <int kWidth>
-  static PYOPS_INLINE V whole_block(const char* data) {
-    return fold_lanes<Sum, kWidth>(block_vector<kWidth>(data));
+  static PYOPS_NOINLINE V called_block(const char* data) {
+    return unrolled_block<kWidth>(data);
+  }
+  template <int kWidth>
+  static PYOPS_INLINE V block_vector(const char* data) {
+    if constexpr (kWide) {
+      return unrolled_block<kWidth>(data);
+    } else {
+      return called_block<kWidth>(data);
+    }
   }
 
   // The lanes of kCount neighbouring blocks' vectors, folded by halves until they all fit in one.
@@ -123,15 +133,15 @@ struct Sum : SingleState<T> {
     return sums.pending[0].lo + sums.pending[0].hi;
   }
 
-  // Adds the blocks whose numbers run from `block` up to `end`.
+  // Adds the blocks whose numbers run from `block` up to `end`. Every kWidth lanes hold the sums.
   template <int kWidth = 1>
-  static PYOPS_INLINE void add_blocks(Pairwise<V>& sums, const char* data, int64_t block,
-                                      int64_t end) {
+  static PYOPS_NOINLINE void add_blocks(Pairwise<V>& sums, const char* data, int64_t block,
+                                        int64_t end) {
     constexpr int64_t kBytes = kWidth * kBlockBytes, kMany = kTwoStreamBytes / kBytes;
     while (block < end) {
       if (PYOPS_LIKELY(end - block < kMany || block % kMany)) {
         read_ahead<kBytes>(data);
-        sums.add(block++, whole_block<kWidth>(data));
+        sums.add(block++, fold_lanes<Sum, kWidth>(block_vector<kWidth>(data)));
         data += kBytes;
       } else {
         // The largest branch of the tree that starts here.
@@ -165,7 +175,7 @@ struct Sum : SingleState<T> {
     const int64_t blocks = tile.width / kBlock, whole = tile.width % kBlock / kLanes;
     const Mask<V> in_row = iota<V>() < T(tile.width % kLanes);
     const bool fresh = step.fresh;
-    const int64_t pairs = blocks * kBlockBytes < kTwoStreamBytes ? tile.height / 2 : 0;
+    const int64_t pairs = kWide && blocks * kBlockBytes < kTwoStreamBytes ? tile.height / 2 : 0;
     for (int64_t i = 0; i < pairs; ++i) {
       const char *first = tile.rows[i], *second = tile.rows[i + pairs];
       const auto leaf = [&](int k) PYOPS_INLINE_BODY {
@@ -217,7 +227,8 @@ struct Sum : SingleState<T> {
           __builtin_memcpy(shared + held, data, taken);
           held += taken, data += taken, bytes -= taken;
           if (held < kBlockBytes) continue;
-          sums.add(block++, whole_block<1>(shared));
+          add_blocks(sums, shared, block, block + 1);
+          ++block;
         }
         add_blocks(sums, data, block, block + bytes / kBlockBytes);
         block += bytes / kBlockBytes;
@@ -225,7 +236,8 @@ struct Sum : SingleState<T> {
         __builtin_memcpy(shared, data + bytes - held, held);
       }
       __builtin_memset(shared + held, 0, kBlockBytes - held);
-      put(state, i, fresh, sums.total(whole_block<1>(shared))[0]);
+      add_blocks(sums, shared, block, block + 1);
+      put(state, i, fresh, sums.total(0)[0]);
     }
   }
 
