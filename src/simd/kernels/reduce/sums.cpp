@@ -47,7 +47,10 @@ struct Sum : SingleState<T> {
   static PYOPS_INLINE V combine(V a, V b) { return a + b; }
   static PYOPS_INLINE V vector(const char* data, int64_t i) {
     if constexpr (std::is_same_v<S, Spaced<T>>) {
-      return lift(settle(unzip(Pair<V>::load(data + i * 2 * sizeof(V))).lo));
+      // In registers: with a memory operand, the two-vector permutation gives wrong sums in Bochs.
+      const char* const p = data + i * 2 * sizeof(V);
+      const Pair<V> both(V::load_once(p), V::load_once(p + sizeof(V)));
+      return lift(settle(unzip(both).lo));
     } else if constexpr (kSkipNan) {
       return lift(V::load_once(data + i * sizeof(V)));
     } else {
