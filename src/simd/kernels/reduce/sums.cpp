@@ -47,10 +47,7 @@ struct Sum : SingleState<T> {
   static PYOPS_INLINE V combine(V a, V b) { return a + b; }
   static PYOPS_INLINE V vector(const char* data, int64_t i) {
     if constexpr (std::is_same_v<S, Spaced<T>>) {
-      // In registers: with a memory operand, the two-vector permutation gives wrong sums in Bochs.
-      const char* const p = data + i * 2 * sizeof(V);
-      const Pair<V> both(V::load_once(p), V::load_once(p + sizeof(V)));
-      return lift(settle(unzip(both).lo));
+      return lift(settle(unzip(Pair<V>::load(data + i * 2 * sizeof(V))).lo));
     } else if constexpr (kSkipNan) {
       return lift(V::load_once(data + i * sizeof(V)));
     } else {
@@ -114,24 +111,27 @@ struct Sum : SingleState<T> {
     }
   }
 
-  // `blocks` is a power of two.
+  // How many blocks of a stream have their lanes folded together.
+  template <int kWidth>
+  static constexpr int kGroup = kWidth == 1 ? kLanes : 1;
+
+  // `blocks` is a power of two, and at least two groups.
   template <int kWidth>
   static PYOPS_NOINLINE V in_two_streams(const char* data, int64_t blocks) {
-    constexpr int kGroup = kWidth == 1 ? kLanes : 1;
     const int64_t half = blocks / 2 * kWidth * kBlockBytes;
     Pairwise<Pair<V>> sums;
-    for (int64_t group = 0; group < blocks / 2 / kGroup; ++group) {
-      V first[kGroup], second[kGroup];
+    for (int64_t group = 0; group < blocks / 2 / kGroup<kWidth>; ++group) {
+      V first[kGroup<kWidth>], second[kGroup<kWidth>];
 #pragma GCC unroll 1
-      for (int i = 0; i < kGroup; ++i, data += kWidth * kBlockBytes) {
+      for (int i = 0; i < kGroup<kWidth>; ++i, data += kWidth * kBlockBytes) {
         first[i] = block_vector<kWidth>(data);
         second[i] = block_vector<kWidth>(data + half);
       }
       // Memory works on while the lanes are folded.
       read_ahead<kBlockBytes>(data, 0);
       read_ahead<kBlockBytes>(data + half, 0);
-      sums.add(group, {fold_lanes<Sum, kWidth>(packed<kGroup>(first)),
-                       fold_lanes<Sum, kWidth>(packed<kGroup>(second))});
+      sums.add(group, {fold_lanes<Sum, kWidth>(packed<kGroup<kWidth>>(first)),
+                       fold_lanes<Sum, kWidth>(packed<kGroup<kWidth>>(second))});
     }
     return sums.pending[0].lo + sums.pending[0].hi;
   }
@@ -140,7 +140,8 @@ struct Sum : SingleState<T> {
   template <int kWidth = 1>
   static PYOPS_NOINLINE void add_blocks(Pairwise<V>& sums, const char* data, int64_t block,
                                         int64_t end) {
-    constexpr int64_t kBytes = kWidth * kBlockBytes, kMany = kTwoStreamBytes / kBytes;
+    constexpr int64_t kBytes = kWidth * kBlockBytes, kLong = kTwoStreamBytes / kBytes;
+    constexpr int64_t kMany = kLong > 2 * kGroup<kWidth> ? kLong : 2 * kGroup<kWidth>;
     while (block < end) {
       if (PYOPS_LIKELY(end - block < kMany || block % kMany)) {
         read_ahead<kBytes>(data);
