@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyops import _int_compare, _promotion, _pyops
+from pyops import _direct, _int_compare, _promotion, _pyops
 
 
 class Operation(NamedTuple):
@@ -79,6 +79,7 @@ def _make_ufuncs() -> dict[str, np.ufunc]:
     ufuncs = {}
     for name, loops in LOOPS.items():
         ufunc = ufuncs[name] = _pyops.make_ufunc(loops, _docstring(OPERATIONS[name], loops))
+        _direct.install(ufunc)
         if name in _promotion.COMPARISONS:
             _int_compare.add_loops(ufunc, loops)
         # A pickle stores these two, so they may never change.

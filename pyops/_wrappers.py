@@ -1,6 +1,5 @@
 """Functions in front of a ufunc, where NumPy's signature is not a ufunc's."""
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -36,9 +35,11 @@ def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options
     >>> pyops.clip([-2.0, 0.5, 7.0], 0, 1)
     array([0. , 0.5, 1. ])
     """
-    plain = type(x) is np.ndarray and type(min) is int is type(max) and not options
-    if plain and (bounds := _typed_bounds(x.dtype.char, min, max)):
-        return _CLIP(x, bounds[0], bounds[1], out=out)
+    if type(x) is np.ndarray and type(min) is int is type(max) and not options:
+        try:
+            return _CLIP(x, min, max, out=out)
+        except OverflowError:  # A bound that the type cannot reach.
+            pass
     if options:  # NumPy's older names for the bounds.
         min = options.pop("a_min", None) if min is None else min
         max = options.pop("a_max", None) if max is None else max
@@ -58,17 +59,6 @@ def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options
     if max is None:
         return UFUNCS["maximum"](x, min, **options)
     return _CLIP(x, min, max, **options)
-
-
-@functools.lru_cache(maxsize=256)
-def _typed_bounds(code: str, low: int, high: int) -> tuple[Any, Any] | None:
-    """As 0-d arrays, if that integer type holds both. NumPy is slow to convert Python ints."""
-    if code not in "bBhHiIlLqQ":
-        return None
-    least, greatest = _INTEGER_RANGES[np.dtype(code)]
-    if least <= low <= greatest and least <= high <= greatest:
-        return np.array(low, code), np.array(high, code)
-    return None
 
 
 def where(condition: Any, x: Any, y: Any, /, out: Any = None, **options: Any) -> Any:
@@ -138,7 +128,8 @@ def deinterleave(x: ArrayLike, /) -> tuple[NDArray[Any], NDArray[Any]]:
     if not shape or shape[-1] % 2:
         raise ValueError(f"deinterleave needs a last axis of even length, not shape {shape}")
     if size in _STAND_INS and dtype.isnative and array.strides[-1] == size:
-        even, odd = _DEINTERLEAVE(array.view(_STAND_INS[size][1]), order="C")
+        pairs = array.view(_STAND_INS[size][1])
+        even, odd = _DEINTERLEAVE(pairs) if len(shape) == 1 else _DEINTERLEAVE(pairs, order="C")
         return even.view(dtype), odd.view(dtype)
     native = np.result_type(dtype)
     return array[..., ::2].astype(native, order="C"), array[..., 1::2].astype(native, order="C")
