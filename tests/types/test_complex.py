@@ -106,6 +106,14 @@ def test_special_values_follow_annex_g(backend, dtype):
 
 
 @each_type
+def test_ordinary_products_round_each_term(backend, dtype):
+    z, w = np.random.default_rng(3).normal(size=(2, 600)).view(complex).astype(dtype)
+    found = po.multiply(z, w)
+    assert np.array_equal(found.real, z.real * w.real - z.imag * w.imag)
+    assert np.array_equal(found.imag, z.real * w.imag + z.imag * w.real)
+
+
+@each_type
 def test_infinities_in_products_and_quotients(backend, dtype):
     values = special_values(dtype)
     infinite, finite = values[np.isinf(values)], values[np.isfinite(values)]

@@ -59,6 +59,11 @@ def test_every_input(backend, name):
     assert_bound(name, EVERY)
 
 
+@pytest.mark.host
+def test_every_input_of_sqrt_takes_both_routes(backend):
+    assert_bound("sqrt", np.repeat(EVERY, 64))
+
+
 def test_unary_functions_are_float32_rounded(backend):
     x = np.concatenate([EDGES, EVERY[: 0x7C00 : 0x7C00 // scaled(1500)]])
     with np.errstate(all="ignore"):
@@ -66,6 +71,14 @@ def test_unary_functions_are_float32_rounded(backend):
             wanted = UFUNCS[name](x.astype(np.float32)).astype(np.float16)
             assert np.array_equal(UFUNCS[name](x), wanted, equal_nan=True), name
         assert np.array_equal(po.sincos(x), (po.sin(x), po.cos(x)), equal_nan=True)
+
+
+def test_sqrt_is_correctly_rounded_at_every_place_in_a_vector(backend):
+    """A quarter of the lanes take another route. Subnormals and two binades hold every mantissa."""
+    x = np.concatenate([EVERY[:0xC00], EVERY[0x7400:0x7C00]])
+    wanted = np.sqrt(x.astype(np.float64)).astype(np.float16)
+    for shift in range(0, 64, 8):
+        assert np.array_equal(po.sqrt(np.roll(x, shift)), np.roll(wanted, shift))
 
 
 def test_binary_functions(backend):
@@ -112,7 +125,10 @@ SIGNALLING = EVERY[0x7C01]
         ("add", (65504, 15), None),
         ("add", (np.inf, 1), None),
         ("subtract", (np.inf, np.inf), "invalid"),
+        ("multiply", (-256, 256), "overflow"),
         ("divide", (1, 0), "divide"),
+        ("sqrt", (-1,), "invalid"),
+        ("sqrt", (0,), None),
         ("reciprocal", (2**-20,), "overflow"),
         ("exp", (12,), "overflow"),
         ("exp", (200,), "overflow"),

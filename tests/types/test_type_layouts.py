@@ -96,6 +96,19 @@ def test_long_arrays_may_start_anywhere_in_a_cache_line(backend, code):
         assert np.array_equal(po.subtract(x, 3, out=x), a[start:] + y - 3)
 
 
+@pytest.mark.parametrize("code", "bhlefD")
+@pytest.mark.parametrize("lead", [0, 1, 3000])
+def test_long_arrays_are_taken_whole_and_may_lie_ahead_of_out(backend, code, lead):
+    """Past 32 KiB, loops work on several parts of an array at once."""
+    rng = np.random.default_rng(10)
+    count = 70_000 // np.dtype(code).itemsize + 5
+    a, b = rng.integers(-5, 6, (2, count + lead)).astype(code)
+    for name, others in [("negative", []), ("multiply", [b[:count]]), ("subtract", [3])]:
+        x, wanted = a.copy(), getattr(np, name)(a[lead:], *others)
+        assert np.array_equal(getattr(po, name)(x[lead:], *others, out=x[:count]), wanted), name
+    assert np.array_equal(po.where(po.equal(a, b), 9, a), np.where(a == b, 9, a))
+
+
 @pytest.mark.host
 @each_type
 def test_threads(backend, code):

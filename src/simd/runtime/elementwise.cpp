@@ -24,6 +24,9 @@ constexpr int64_t kCheapGrain = 1 << 16, kCostlyGrain = 1 << 14;
 constexpr int64_t kAlignedElements = 8192, kAlignedBytes = 32 << 10;
 
 int operands_of(const Loop& loop) { return loop.signature.nin + loop.signature.nout; }
+int widest_of(const Loop& loop) {
+  return *std::max_element(loop.sizes, loop.sizes + operands_of(loop));
+}
 
 // Runs `work`, which returns the flags that it derived, and leaves the right flags raised.
 template <class Work>
@@ -121,7 +124,7 @@ int run_buffered(const Loop& loop, char* const* data, int64_t count, const ptrdi
   alignas(64) char buffers[PYOPS_MAX_OPERANDS][kBufferBytes];
   const StrideKernels& copies = stride_kernels();
   const int inputs = loop.signature.nin, operands = operands_of(loop);
-  const int64_t step = kBufferBytes / *std::max_element(loop.sizes, loop.sizes + operands);
+  const int64_t step = kBufferBytes / widest_of(loop);
   int flags = 0;
   for (int64_t done = 0; done < count; done += step) {
     const int64_t length = std::min(step, count - done);
@@ -162,17 +165,29 @@ int run_one_by_one(const Loop& loop, char* const* data, int64_t count, const ptr
   return flags;
 }
 
-}  // namespace
-
-void run_blocks(const Loop& loop, char* const* data, int64_t count, const ptrdiff_t* strides) {
+// The elements from `begin` up to `end`, on this thread. Operands that are not contiguous pass
+// through a small buffer.
+void run_range(const Loop& loop, char* const* data, const ptrdiff_t* strides, int64_t begin,
+               int64_t end) {
+  char* part[PYOPS_MAX_OPERANDS];
+  for (int i = 0; i < operands_of(loop); ++i) part[i] = data[i] + begin * strides[i];
+  const int64_t count = end - begin;
   const bool contiguous =
       count == 1 || std::equal(strides, strides + operands_of(loop), loop.sizes);
   with_right_flags(loop, [&] {
-    return contiguous ? run_contiguous(loop, data, count)
-                      : run_buffered(loop, data, count, strides);
+    return contiguous ? run_contiguous(loop, part, count)
+                      : run_buffered(loop, part, count, strides);
   });
 }
 
+void run_forward(const Loop& loop, char* const* data, int64_t count, const ptrdiff_t* strides) {
+  const int64_t step = kInOrderBytes / widest_of(loop);
+  for (int64_t done = 0; done < count; done += step) {
+    run_range(loop, data, strides, done, std::min(count, done + step));
+  }
+}
+
+}  // namespace
 }  // namespace pyops
 
 void pyops_loop_run(int number, char* const* data, int64_t count, const ptrdiff_t* strides) {
@@ -183,16 +198,13 @@ void pyops_loop_run(int number, char* const* data, int64_t count, const ptrdiff_
   if (count < 2 * grain && is_plain(loop, data, count, strides)) {
     return with_right_flags(loop, [&] { return run_contiguous(loop, data, count); });
   }
-  switch (count == 1 ? Order::kForwardBlocks : order_of(loop, data, count, strides)) {
+  switch (count == 1 ? Order::kAny : order_of(loop, data, count, strides)) {
     case Order::kOneByOne:
       return with_right_flags(loop, [&] { return run_one_by_one(loop, data, count, strides); });
     case Order::kForwardBlocks:
-      return run_blocks(loop, data, count, strides);
+      return run_forward(loop, data, count, strides);
     case Order::kAny:
-      parallel_for(count, grain, [&](int64_t begin, int64_t end) {
-        char* part[PYOPS_MAX_OPERANDS];
-        for (int i = 0; i < operands_of(loop); ++i) part[i] = data[i] + begin * strides[i];
-        run_blocks(loop, part, end - begin, strides);
-      });
+      parallel_for(count, grain,
+                   [&](int64_t begin, int64_t end) { run_range(loop, data, strides, begin, end); });
   }
 }

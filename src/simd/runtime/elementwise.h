@@ -11,8 +11,4 @@ const Loop& active_loop(int loop, const ptrdiff_t* strides = nullptr);
 
 const StrideKernels& stride_kernels();
 
-// On this thread, in blocks, with the right FP flags raised. Operands that are not contiguous pass
-// through a small buffer. An output may be an input, or stay behind one.
-void run_blocks(const Loop& loop, char* const* data, int64_t count, const ptrdiff_t* strides);
-
 }  // namespace pyops

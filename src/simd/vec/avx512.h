@@ -13,6 +13,7 @@
 namespace pyops::PYOPS_BACKEND {
 constexpr int kRegisterBytes = 64;
 constexpr bool kFastFma = true;
+constexpr bool kHardwareHalf = true;
 }  // namespace pyops::PYOPS_BACKEND
 
 #include "vec/memory.h"

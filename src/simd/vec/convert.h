@@ -61,7 +61,7 @@ PYOPS_INLINE Pair<With<Pair<V>, float>> from_half(Pair<V> half) {
   return {from_half(half.lo), from_half(half.hi)};
 }
 
-// float to float16 bits, to nearest even. Which FP flags it raises differs among ISAs.
+// float to float16 bits, to nearest even. It raises the overflow flag only with kHardwareHalf.
 template <class T>
 PYOPS_INLINE Reg<uint16_t> to_half(Pair<Reg<T>> x) {
   using I = Ints<Pair<Reg<T>>>;

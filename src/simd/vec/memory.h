@@ -43,8 +43,7 @@ PYOPS_INLINE void store_scalar(void* p, T value) {
   __builtin_memcpy(p, &value, sizeof value);
 }
 
-// Asks for the kBytes that lie `distance` after `p`. A CPU's own prefetcher loses track of a loop
-// whose loads are out of order, as the compiler leaves those of a tree.
+// Asks for the kBytes that lie `distance` after `p`, for a loop whose loads are out of order.
 template <int kBytes>
 PYOPS_INLINE void read_ahead(const char* p, int64_t distance = 2048) {
 #pragma GCC unroll 16

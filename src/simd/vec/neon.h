@@ -6,6 +6,7 @@
 namespace pyops::PYOPS_BACKEND {
 constexpr int kRegisterBytes = 16;
 constexpr bool kFastFma = true;
+constexpr bool kHardwareHalf = true;
 }  // namespace pyops::PYOPS_BACKEND
 
 #include "vec/lane_mask.h"

@@ -5,6 +5,7 @@ namespace pyops::PYOPS_BACKEND {
 constexpr int kRegisterBytes = 16;
 // fma() is still exact here, but may be a slow library call, so fast paths stand aside for SLEEF.
 constexpr bool kFastFma = false;
+constexpr bool kHardwareHalf = false;
 }  // namespace pyops::PYOPS_BACKEND
 
 #include <cmath>

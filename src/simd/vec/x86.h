@@ -74,6 +74,19 @@ PYOPS_INLINE Reg<uint16_t> to_half(Pair<Reg<float>> x) {
                                PYOPS_X86(cvtps_ph)(x.hi.raw, _MM_FROUND_TO_NEAREST_INT));
 }
 
+PYOPS_INLINE void store_as(Half* p, Reg<float> x) {
+  const auto bits = PYOPS_X86(cvtps_ph)(x.raw, _MM_FROUND_TO_NEAREST_INT);
+  __builtin_memcpy(p, &bits, sizeof bits);
+}
+
+// x, in a register before any load that follows in the source. A CPU's prefetcher loses track of
+// loads that are out of order, as the compiler leaves those of a tree.
+template <class T>
+PYOPS_INLINE Reg<T> in_turn(Reg<T> x) {
+  asm volatile("" : "+v"(x.raw) : : "memory");
+  return x;
+}
+
 }  // namespace pyops::PYOPS_BACKEND
 
 #undef PYOPS_X86

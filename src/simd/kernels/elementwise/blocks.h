@@ -4,8 +4,8 @@
 // raise no flag that the element does not. Every step loads before it stores.
 #pragma once
 
+#include "kernels/streams.h"
 #include "math/function.h"
-#include "runtime/loop.h"
 
 namespace pyops::PYOPS_BACKEND {
 
@@ -53,13 +53,9 @@ struct Blocks<F, T, std::index_sequence<k...>> {
     const char* const in[] = {data[k]...};
     char* const out = data[kOut];
     for (; i + Group::kLanes <= count; i += Group::kLanes) {
-      if constexpr (F::kDirect) {
-        F::apply(Group::load(in[k] + i * sizeof(T))...).store(out + i * sizeof(T));
-      } else {
-        const Partial<Group> y = F::fast(Group::load(in[k] + i * sizeof(T))...);
-        if (!PYOPS_LIKELY(all(y.ordinary))) break;
-        y.value.store(out + i * sizeof(T));
-      }
+      const Partial<Group> y = F::fast(Group::load(in[k] + i * sizeof(T))...);
+      if (!PYOPS_LIKELY(all(y.ordinary))) break;
+      y.value.store(out + i * sizeof(T));
     }
     return i;
   }
@@ -92,7 +88,14 @@ struct Blocks<F, T, std::index_sequence<k...>> {
 
   static int block(char* const* data, int64_t count) {
     if constexpr (F::kDirect) {
-      return careful(data, while_ordinary<Repeated<V, 4 / kRegisters>>(data, 0, count), count);
+      using Group = Repeated<V, 4 / kRegisters>;
+      const char* const in[] = {data[k]...};
+      char* const out = data[kOut];
+      const int64_t end =
+          in_streams<2, Group::kLanes, sizeof(T)>(count, [&](int64_t i) PYOPS_INLINE_BODY {
+            F::apply(Group::load(in[k] + i * sizeof(T))...).store(out + i * sizeof(T));
+          });
+      return careful(data, end, count);
     } else if constexpr (kHasFastPath<F>) {
       using Group = Repeated<V, (F::template kInFlight<T> + kRegisters - 1) / kRegisters>;
       int flags = 0;

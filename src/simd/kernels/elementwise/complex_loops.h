@@ -25,20 +25,22 @@ constexpr Loop complex_loop() {
   } else if constexpr (std::is_same_v<F, Where>) {
     return where_loop<C>();
   } else if constexpr (std::is_same_v<F, Cis>) {
-    return step_loop<CisStep<T>, 1, T, C>(false, false);
+    return step_loop<CisStep<T>, 1, T, C>(false);
   } else if constexpr (kIsOneOf<F, Equal, NotEqual>) {
-    return step_loop<EqualityStep<T, std::is_same_v<F, Equal>>, 2, C, C, Bool>(false, true);
+    return step_loop<EqualityStep<T, std::is_same_v<F, Equal>>, 2, C, C, Bool>(false);
   } else if constexpr (kIsOneOf<F, Abs, Abs2, Angle>) {
-    return step_loop<ToRealStep<typename F::RealKernel, T>, 1, C, T>(false, false);
+    return step_loop<ToRealStep<typename F::RealKernel, T>, 1, C, T>(false);
   } else if constexpr (kIsOneOf<F, Add, Subtract, Negative, Conj>) {
     Loop loop = make_uniform_loop<C>(F::kArity, PartByPart<F, T>::block, true, true);
     if constexpr (F::kArity == 2) loop.walk = PartByPart<F, T>::walk;
     if constexpr (std::is_same_v<F, Add>) loop.fold = PartByPart<F, T>::fold;
     return loop;
+  } else if constexpr (std::is_same_v<F, Multiply>) {
+    return step_loop<ProductStep<T>, 2, C, C, C>(false);
   } else if constexpr (F::kArity == 1) {
-    return step_loop<ComplexStep<F, T>, 1, C, C>(false, F::kCheap);
+    return step_loop<ComplexStep<F, T>, 1, C, C>(false);
   } else {
-    return step_loop<ComplexStep<F, T>, 2, C, C, C>(false, F::kCheap);
+    return step_loop<ComplexStep<F, T>, 2, C, C, C>(false);
   }
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/elementwise/masks.h"
-#include "math/complex/complex.h"
+#include "math/complex/algebra.h"
 #include "math/sincos.h"
 #include "vec/unzip.h"
 
@@ -55,6 +55,7 @@ struct ComplexStep;
 template <class F, class T, size_t... k>
 struct ComplexStep<F, T, std::index_sequence<k...>> {
   using One = Vec<T>;
+  static constexpr bool kCheap = F::kCheap;
   static constexpr bool kTwo = F::kInFlight == 2 && kFastFma && !kIsPair<One>;
   using V = std::conditional_t<kTwo, Pair<One>, One>;
   static constexpr int kLanes = V::kLanes;
@@ -87,9 +88,51 @@ struct ComplexStep<F, T, std::index_sequence<k...>> {
   }
 };
 
+// Multiply on the parts as they lie in memory, which takes fewer shuffles and gives the same bits.
+template <class T>
+struct ProductStep : CheapStep {
+  using General = ComplexStep<Multiply, T>;
+  using V = Pair<typename General::V>;
+  static constexpr int kLanes = General::kLanes;
+
+  template <size_t... i>
+  static PYOPS_INLINE Reg<T> product(Reg<T> z, Reg<T> w, std::index_sequence<i...>) {
+    const Reg<T> first = shuffle<(i & ~1)...>(z, z) * w;
+    const Reg<T> second = shuffle<(i | 1)...>(z, z) * swap_lanes<1>(w);
+    return shuffle<(i + i % 2 * sizeof...(i))...>(first - second, first + second);
+  }
+  template <class W>
+  static PYOPS_INLINE W product(W z, W w) {
+    if constexpr (kIsPair<W>) {
+      return {product(z.lo, w.lo), product(z.hi, w.hi)};
+    } else {
+      return product(z, w, lanes::All<T>());
+    }
+  }
+  template <class W>
+  static PYOPS_INLINE Reg<T> total(W x) {
+    if constexpr (kIsPair<W>) {
+      return total(x.lo + x.hi);
+    } else {
+      return x;
+    }
+  }
+
+  static PYOPS_INLINE int step(char* first, char* second, char* out) {
+    const V y = product(V::load(first), V::load(second));
+    if (!PYOPS_LIKELY(all(is_finite(total(y))))) return careful(first, second, out);
+    y.store(out);
+    return 0;
+  }
+
+  static PYOPS_NOINLINE int careful(char* first, char* second, char* out) {
+    return General::step(first, second, out);
+  }
+};
+
 // The real kernel F of the two parts, the imaginary one first.
 template <class F, class T>
-struct ToRealStep {
+struct ToRealStep : CostlyStep {
   using V = Repeated<Vec<T>, kIsPair<Vec<T>> ? 1 : 2>;
   static constexpr int kLanes = V::kLanes;
 
@@ -114,7 +157,7 @@ struct ToRealStep {
 };
 
 template <class T>
-struct CisStep {
+struct CisStep : CostlyStep {
   using V = Vec<T>;
   static constexpr int kLanes = V::kLanes;
 
@@ -127,7 +170,7 @@ struct CisStep {
 };
 
 template <class T, bool kEqual>
-struct EqualityStep {
+struct EqualityStep : CheapStep {
   using V = Repeated<Vec<T>, sizeof(T)>;
   static constexpr int kLanes = V::kLanes;
 

@@ -33,9 +33,27 @@ PYOPS_INLINE auto round_to_half(V x, int& flags) {
   return bits;
 }
 
+template <class V>
+PYOPS_INLINE V load_halves(const char* p) {
+  return load_as<V>(reinterpret_cast<const Half*>(p));
+}
+
+// Stores what kernel F gave, and returns the flags that it derived.
+template <class F, class V>
+PYOPS_INLINE int store_halves(char* out, V x) {
+  int flags = 0;
+  if constexpr (kHardwareHalf && F::kKeepFlags) {
+    store_as(reinterpret_cast<Half*>(out), x);
+  } else {
+    round_to_half(x, flags).store(out);
+  }
+  return flags;
+}
+
 template <class F>
-struct ArithmeticStep {
-  static constexpr int kLanes = Halves::kLanes;
+struct ArithmeticStep : CheapStep {
+  using V = std::conditional_t<std::is_same_v<F, half::Sqrt>, Pair<Floats>, Floats>;
+  static constexpr int kLanes = V::kLanes;
 
   template <class... Pointers>
   static PYOPS_INLINE int step(Pointers... pointers) {
@@ -45,26 +63,22 @@ struct ArithmeticStep {
 
   template <size_t... k>
   static PYOPS_INLINE int run(char* const* data, std::index_sequence<k...>) {
-    int flags = 0;
-    round_to_half(F::apply(from_half(Halves::load(data[k]))...), flags).store(data[F::kArity]);
-    return flags;
+    return store_halves<F>(data[F::kArity], F::apply(load_halves<V>(data[k])...));
   }
 };
 
 template <class F>
-struct ArithmeticScalarStep {
+struct ArithmeticScalarStep : CheapStep {
   using Scalar = uint16_t;
-  static constexpr int kLanes = Halves::kLanes;
+  static constexpr int kLanes = Floats::kLanes;
 
   static PYOPS_INLINE int step(const char* in, const char* scalar, char* out) {
-    int flags = 0;
     const Vec<float> second = from_half(Halves(load_scalar<Scalar>(scalar))).lo;
-    round_to_half(F::apply(from_half(Halves::load(in)), Floats(second, second)), flags).store(out);
-    return flags;
+    return store_halves<F>(out, F::apply(load_halves<Floats>(in), Floats(second, second)));
   }
 };
 
-struct NextafterStep {
+struct NextafterStep : CheapStep {
   static constexpr int kLanes = Halves::kLanes;
 
   static PYOPS_INLINE int step(const char* first, const char* second, char* out) {
@@ -78,7 +92,7 @@ struct NextafterStep {
 };
 
 // Some back ends' conversions make a signalling NaN quiet, which hides it from the float32 loop.
-struct WidenStep {
+struct WidenStep : CostlyStep {
   static constexpr int kLanes = Halves::kLanes;
 
   static PYOPS_INLINE int step(const char* in, char* out) {
@@ -88,7 +102,7 @@ struct WidenStep {
   }
 };
 
-struct NarrowStep {
+struct NarrowStep : CostlyStep {
   static constexpr int kLanes = Halves::kLanes;
 
   static PYOPS_INLINE int step(const char* in, char* out) {
@@ -211,9 +225,11 @@ constexpr Loop half_loop() {
   } else if constexpr (std::is_same_v<F, Copysign>) {
     return lane_loop<half::Copysign, uint16_t, Half>();
   } else if constexpr (std::is_same_v<F, Nextafter>) {
-    return step_loop<NextafterStep, 2, Half, Half, Half>(true, true);
+    return step_loop<NextafterStep, 2, Half, Half, Half>(true);
   } else if constexpr (std::is_same_v<F, Fma>) {
     return arithmetic_loop<half::Fma>();
+  } else if constexpr (std::is_same_v<F, Sqrt>) {
+    return arithmetic_loop<half::Sqrt>();
   } else if constexpr (F::kDirect) {
     Loop loop = arithmetic_loop<F>();
     if constexpr (F::kArity == 2) {

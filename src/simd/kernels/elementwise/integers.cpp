@@ -23,7 +23,7 @@ int remainder_block(char* const* data, int64_t count) {
 }
 
 template <class T>
-struct InterleaveStep {
+struct InterleaveStep : CheapStep {
   static constexpr int kLanes = Vec<T>::kLanes;
 
   static PYOPS_INLINE int step(const char* even, const char* odd, char* both) {
@@ -34,7 +34,7 @@ struct InterleaveStep {
 
 // A whole cache line to each output in turn.
 template <class T>
-struct DeinterleaveStep {
+struct DeinterleaveStep : CheapStep {
   using V = Pair<Vec<T>>;
   static constexpr int kLanes = V::kLanes;
 
@@ -53,9 +53,9 @@ constexpr Loop layout_loop() {
   if constexpr (std::is_signed_v<T>) {
     return {};
   } else if constexpr (std::is_same_v<F, Interleave>) {
-    return step_loop<InterleaveStep<T>, 2, T, T, Both>(true, true);
+    return step_loop<InterleaveStep<T>, 2, T, T, Both>(true);
   } else {
-    return step_loop<DeinterleaveStep<T>, 1, Both, T, T>(true, true);
+    return step_loop<DeinterleaveStep<T>, 1, Both, T, T>(true);
   }
 }
 

@@ -20,7 +20,7 @@ PYOPS_INLINE auto load_comparable(const char* p) {
 }
 
 template <class F, class A, class B>
-struct CompareStep {
+struct CompareStep : CheapStep {
   static constexpr int kLanes = Bools::kLanes;
 
   static PYOPS_INLINE int step(const char* first, const char* second, char* out) {
@@ -31,7 +31,7 @@ struct CompareStep {
 };
 
 template <class F, class T>
-struct CompareScalarStep {
+struct CompareScalarStep : CheapStep {
   using Scalar = T;
   using V = Repeated<Vec<T>, sizeof(T)>;
   static constexpr int kLanes = V::kLanes;
@@ -75,7 +75,7 @@ struct Where {};
 
 // Elements of 16 bytes take two lanes each.
 template <size_t kSize>
-struct WhereStep {
+struct WhereStep : CheapStep {
   using V = Pair<Vec<UnsignedOfSize<kSize>>>;
   static constexpr int kLanes = V::kLanes;
 
@@ -92,7 +92,7 @@ struct WhereStep {
 
 template <class S>
 constexpr Loop where_loop() {
-  return step_loop<WhereStep<sizeof(S)>, 3, Bool, S, S, S>(true, true);
+  return step_loop<WhereStep<sizeof(S)>, 3, Bool, S, S, S>(true);
 }
 
 }  // namespace pyops::PYOPS_BACKEND

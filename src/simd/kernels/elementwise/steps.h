@@ -1,14 +1,23 @@
 // Loops whose operands differ in size, or need converting before they fill a vector.
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/elementwise/table.h"
 
 namespace pyops::PYOPS_BACKEND {
 
+struct CheapStep {
+  static constexpr bool kCheap = true;
+};
+struct CostlyStep {
+  static constexpr bool kCheap = false;
+};
+
 // Makes a Loop::Block of a Step, whose `step(pointers...)` does Step::kLanes elements, loads before
 // it stores, and returns the FP flags that it derived. A tail takes the same code, in buffers
 // padded with copies of its first element, which raise no flag that the element does not. An input
-// of size 0 is a scalar.
+// of size 0 is a scalar. Step::kCheap says whether memory limits it.
 template <class Step, int kInputs, size_t... kSizes>
 struct Steps {
   static int block(char* const* data, int64_t count) {
@@ -30,7 +39,13 @@ struct Steps {
     }
     char* const start[] = {(kSizes ? data[k] : scalars[k])...};
     int flags = 0;
-    for (int64_t i = 0; i < count; i += Step::kLanes) flags |= Step::step(start[k] + i * kSizes...);
+    const auto step = [&](int64_t i)
+                          PYOPS_INLINE_BODY { flags |= Step::step(start[k] + i * kSizes...); };
+    if constexpr (Step::kCheap) {
+      in_streams<2, Step::kLanes, std::max({kSizes...})>(count, step);
+    } else {
+      for (int64_t i = 0; i < count; i += Step::kLanes) step(i);
+    }
     return flags;
   }
 
@@ -60,9 +75,9 @@ struct Steps {
 };
 
 template <class Step, int kInputs, class... Operands>
-constexpr Loop step_loop(bool keeps_flags, bool cheap) {
+constexpr Loop step_loop(bool keeps_flags) {
   return make_loop<Operands...>(kInputs, Steps<Step, kInputs, sizeof(Operands)...>::block,
-                                keeps_flags, cheap);
+                                keeps_flags, Step::kCheap);
 }
 
 // Kernel F on an array and one or two scalars, which are the operands k.
@@ -73,11 +88,11 @@ int scalars_block(char* const* data, int64_t count) {
   const T scalars[] = {load_scalar<T>(data[k])...};
   const char* const in = data[0];
   char* const out = data[F::kArity];
-  int64_t i = 0;
-  for (; i + Group::kLanes <= count; i += Group::kLanes) {
+  const auto group = [&](int64_t i) PYOPS_INLINE_BODY {
     F::apply(Group::load(in + i * sizeof(T)), Group(scalars[k - 1])...).store(out + i * sizeof(T));
-  }
-  for (; i < count; i += V::kLanes) {
+  };
+  for (int64_t i = in_streams<2, Group::kLanes, sizeof(T)>(count, group); i < count;
+       i += V::kLanes) {
     const V x = load_padded<V>(in, i, count - i);
     store_trimmed(out, i, count - i, F::apply(x, V(scalars[k - 1])...));
   }

@@ -1,0 +1,32 @@
+// Walking a long array from several places at once, which memory delivers faster than one stream.
+#pragma once
+
+#include "runtime/loop.h"
+#include "vec/vec.h"
+
+namespace pyops::PYOPS_BACKEND {
+
+// How many elements of kSize bytes each stream takes: none up to kInOrderBytes. Streams at the same
+// place in their pages would compete for the same sets of a cache, so they are staggered.
+template <int kStreams, int kStep, int kSize>
+PYOPS_INLINE int64_t stream_length(int64_t count) {
+  constexpr int64_t kPage = 4096 / kSize, kStagger = kPage / kStreams;
+  static_assert(kStagger % kStep == 0);
+  if (count <= kInOrderBytes / kSize) return 0;
+  return (count / kStreams - kStagger) / kPage * kPage + kStagger;
+}
+
+// Calls body(i) once for each whole step of kStep elements, and returns where the steps end.
+template <int kStreams, int kStep, int kSize, class Body>
+PYOPS_INLINE int64_t in_streams(int64_t count, Body body) {
+  const int64_t length = stream_length<kStreams, kStep, kSize>(count);
+  for (int64_t i = 0; i < length; i += kStep) {
+#pragma GCC unroll 4
+    for (int stream = 0; stream < kStreams; ++stream) body(i + stream * length);
+  }
+  int64_t i = kStreams * length;
+  for (; i + kStep <= count; i += kStep) body(i);
+  return i;
+}
+
+}  // namespace pyops::PYOPS_BACKEND
