@@ -29,15 +29,18 @@ def reduce(name: str, x: Any, axis: Any, keepdims: Any) -> Any:
         keepdims = _arguments.flag(keepdims, "keepdims")
     planned = plan(name, array.dtype, array.shape, array.strides, axis, keepdims)
 
+    if array is x and not planned.stored_shape and planned.packed:
+        result, all_nan = _kernel.to_scalars(planned.packed, x, planned.dtype, name == "minmax")
+        if all_nan:
+            _report_all_nan(planned.kind)
+        return result
     out = second = np.empty(planned.stored_shape, planned.dtype)
     if name == "minmax":
         second = np.empty(planned.stored_shape, planned.dtype)
     if planned.packed is None:
         _reduce_nothing(name, planned, out)
-    elif _kernel.run(planned.packed, array, out, second):
+    elif _kernel.to_arrays(planned.packed, array, out, second):
         _report_all_nan(planned.kind)
-    if array is x and not planned.stored_shape:
-        return out[()] if second is out else (out[()], second[()])
     if second is out:
         return _result(x, planned, out)
     return _result(x, planned, out), _result(x, planned, second)

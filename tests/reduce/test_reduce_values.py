@@ -103,6 +103,34 @@ def test_an_extreme_is_found_at_every_position_of_every_length(backend, dtype):
             assert [po.argmax(row) for row in x] == list(range(length))
 
 
+@pytest.mark.parametrize("dtype", ["int8", "int32", "int64", *FLOATS])
+def test_no_part_of_a_long_row_is_missed(backend, dtype):
+    """Past 32 KiB a row is read in several streams, which start at multiples of 1 KiB."""
+    size = np.dtype(dtype).itemsize
+    x = np.ones(150_000 // size + 3, dtype)
+    edges = np.arange(0, len(x), 1024 // size)
+    for place in np.random.default_rng(4).permutation([*edges, *edges - 1])[: scaled(300)]:
+        x[place] = 9
+        assert po.minmax(x) == (1, 9)
+        assert po.max(x) == po.nanmax(x) == 9
+        x[place] = 1
+    if x.dtype.kind == "i":
+        x = values(np.random.default_rng(4), x.shape, dtype)
+        assert (int(po.sum(x)) - sum(x.tolist())) % 2**64 == 0
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("length", [2, 4, 8])
+def test_a_short_row_of_nan_alone_is_reported(backend, dtype, length):
+    for row in (0, 20, 36):
+        x = np.ones((37, length), dtype)
+        x[:, 1] = x[row] = np.nan
+        with pytest.warns(RuntimeWarning, match="All-NaN slice"):
+            assert np.flatnonzero(po.nanmax(x, 1) != 1).tolist() == [row]
+        x[row, 0] = 1
+        assert (po.nanmin(x, 1) == 1).all()
+
+
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_the_first_nan_is_the_extreme(backend, dtype):
     x = np.array([2, np.inf, np.nan, 7, np.nan], dtype)
@@ -179,7 +207,18 @@ def test_long_sums_follow_the_documented_order(backend, dtype):
     assert po.nansum(np.where(holes, np.nan, x)) == documented_sum(np.where(holes, 0, x).ravel())
 
 
-@pytest.mark.parametrize("shape", [(3, 2, 530), (2, 2, 20_001), (5, 1, 1024), (150, 1, 513)])
+@pytest.mark.host
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_sums_beyond_the_caches_follow_the_documented_order(backend, dtype):
+    po.set_num_threads(1)
+    real = np.finfo(dtype).dtype
+    parts = np.random.default_rng(7).standard_normal((17_000_000 // real.itemsize // 2, 2), real)
+    assert po.sum(parts.view(dtype)) == complex(*map(documented_sum, parts.T))
+
+
+@pytest.mark.parametrize(
+    "shape", [(3, 2, 530), (2, 2, 20_001), (5, 1, 1024), (150, 1, 513), (2, 11, 600)]
+)
 def test_sums_over_separate_runs_follow_the_documented_order(backend, shape):
     rng = np.random.default_rng(6)
     for dtype in ("float32", "float64"):

@@ -35,18 +35,16 @@ class Reduction {
     }
     work_size_ = is_float && in_size_ <= 4 ? 4 : 8;
     out_size_ = type_ == 'e' ? 2 : work_size_;
-    const SumKernels& sums = active_sum_kernels();
     if (!is_float && kind_ == PYOPS_REDUCE_SUM) {
       if (type_ == '?') convert_ = staging_.from_bool;
-      sum_.reducer = in_size_ == 8
-                         ? &sums.int64
-                         : active_integer_sum_kernels().reducer(in_size_, is_one_of(type_, "bhi"));
+      sum_.reducer = active_integer_sum_kernels().reducer(in_size_, is_one_of(type_, "bhi"));
       return;
     }
     convert_ = !is_float      ? staging_.to_double(type_)
                : type_ == 'e' ? staging_.from_half
                : type_ == 'E' ? staging_.from_bfloat16
                               : nullptr;
+    const SumKernels& sums = active_sum_kernels();
     sums_ = work_size_ == 4 ? &sums.float32 : &sums.float64;
     sum_.reducer = skip_nan_ ? &sums_->add_numbers : &sums_->add;
     sum_.ordered = true;
@@ -80,7 +78,7 @@ class Reduction {
         if (exponentials_) {
           softmax(job, walker, out);
         } else if (extremes_) {
-          all_nan = search(walker, out, second_out);
+          all_nan = search(walker, job.reduced.size, out, second_out);
         } else {
           all_nan = add(walker, job.reduced.size, counts, out);
         }
@@ -138,8 +136,13 @@ class Reduction {
   }
 
   // This and add() say whether any result is NaN for want of numbers.
-  bool search(Walker& walker, char* out, char* second_out) const {
+  bool search(Walker& walker, int64_t length, char* out, char* second_out) const {
     const int64_t first = walker.first(), count = walker.count();
+    const bool may_be_short = kind_ <= PYOPS_REDUCE_MAX && extremes_->short_rows;
+    if (const char* rows =
+            may_be_short && count >= kFewestShortRows ? walker.short_rows() : nullptr) {
+      return extremes_->short_rows(rows, count, length, out + first * out_size_, search_.order);
+    }
     State state = walker.result(0);
     // Keys go straight to the result, whose cache lines then arrive along with the input's.
     if (!search_.positions) state.value = out + first * out_size_;

@@ -32,6 +32,7 @@ struct Job {
   int64_t buffered_elements() const;  // As many as a buffered tile should have.
 
   int64_t panels() const { return kept.size / panel_run * panels_per_run; }
+  bool has_short_rows() const { return in.transpose && !in.swapped && !in.convert; }
   bool writes() const { return out.data != nullptr; }
 
   Axes kept, reduced;

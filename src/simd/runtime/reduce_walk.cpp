@@ -30,6 +30,7 @@ Walker::Walker(const Job& job) : job_(job) {
   };
   for (int round = 0; round < 2; ++round) {
     take(states_, 2 * state_bytes_ * (kResults + log2_floor(length) + 3));
+    take(held_, job.along || length <= kTileRows ? 0 : job.panel * kHeldBytes + kSumBlockBytes);
     for (char*& buffer : buffers_) take(buffer, elements * 8);
     for (char**& table : rows_) take(table, rows);
     for (Span& span : panel_spans_) take(span.pieces, panel_pieces);
@@ -188,11 +189,15 @@ bool Walker::takes_block(const Pass& pass, Range range) const {
 }
 
 void Walker::sum_block(const Pass& pass, Range range, State state, bool fresh) {
-  const State own = result(depth_);
-  pass.reducer->across_block(start_of(range), job_.reduced.inner().stride, range.count, count_, own,
-                             2 * state_bytes_);
+  const State own{held_, nullptr};
+  pass.reducer->across_block(start_of(range), job_.reduced.inner().stride, range.count, count_,
+                             own.value);
   if (!fresh) return pass.reducer->merge(state, own, count_, pass.order);
   std::memcpy(state.value, own.value, count_ * job_.work_size);
+}
+
+const char* Walker::short_rows() const {
+  return job_.has_short_rows() && panel_spans_[0].count == 1 ? start_of({0, 0}) : nullptr;
 }
 
 // Of a panel that lies in one piece.
@@ -238,11 +243,6 @@ void Walker::walk_folded(const Pass& pass, Range range, int64_t fold, State stat
 }
 
 void Walker::leaf(const Pass& pass, Range range, State state, bool fresh) {
-  if (job_.in.transpose && !job_.in.swapped && !job_.in.convert && panel_spans_[0].count == 1 &&
-      pass.reducer && pass.reducer->short_rows &&
-      pass.reducer->short_rows(start_of(range), count_, range.count, state.value, pass.order)) {
-    return;
-  }
   if (takes_runs(pass)) {
     const auto [tile, runs] = place(kIn, range);
     return pass.reducer->along_runs(tile, runs.pieces, runs.count, state, fresh);

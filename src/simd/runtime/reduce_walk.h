@@ -38,6 +38,9 @@ class Walker {
   // Prepares a result for use as a pass's a or b.
   void repeat_for_folds(char* values) const;
 
+  // The panel in place, if it is one piece of dense rows of 2, 4 or 8 elements. Otherwise null.
+  const char* short_rows() const;
+
   // The whole panel in one buffer, as dense rows, and back to the output. It must fit.
   Tile load_panel();
   void store_panel(Tile tile);
@@ -82,6 +85,7 @@ class Walker {
   int64_t state_bytes_;
   int depth_ = kResults;
   char* states_;
+  char* held_;  // For `across_block`.
   char* buffers_[2];
   char** rows_[4];  // Of the two buffers, the input and the output.
   Span panel_spans_[2], columns_;

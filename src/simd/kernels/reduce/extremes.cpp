@@ -207,28 +207,24 @@ PYOPS_INLINE typename O::V least_of_rows(const O& order, const char* rows) {
 
 // In two streams, over the first rows and the last, which may overlap in the middle.
 template <class O, int kLength>
-void least_of_each(const O order, const char* data, int64_t count, char* keys) {
+bool least_of_each(const O order, const char* data, int64_t count, char* out) {
   using V = typename O::V;
+  Mask<V> nan = V(0) != V(0);
   const auto at = [&](int64_t i) PYOPS_INLINE_BODY {
-    const char* const rows = data + i * kLength * sizeof(Lane<V>);
-    WholeVector<V>{i}.store(keys, least_of_rows<kLength>(order, rows));
+    const V key = least_of_rows<kLength>(order, data + i * kLength * sizeof(Lane<V>));
+    nan = nan | order.nan(key);
+    WholeVector<V>{i}.store(out, order.element(key));
   };
   const int64_t length = (count + 2 * V::kLanes - 1) / (2 * V::kLanes) * V::kLanes;
   for (int64_t i = 0; i < length; i += V::kLanes) at(i), at(count - length + i);
+  return any(nan);
 }
 
-// Narrower types are as fast through a transposed copy.
 template <class O>
-bool short_rows(const char* data, int64_t count, int64_t length, char* keys, const Order& order) {
-  if constexpr (sizeof(Lane<typename O::V>) < 4) {
-    return false;
-  } else {
-    if (count < O::V::kLanes) return false;
-    (length == 2   ? least_of_each<O, 2>
-     : length == 4 ? least_of_each<O, 4>
-                   : least_of_each<O, 8>)(O(order), data, count, keys);
-    return true;
-  }
+bool short_rows(const char* data, int64_t count, int64_t length, char* out, const Order& order) {
+  return (length == 2   ? least_of_each<O, 2>
+          : length == 4 ? least_of_each<O, 4>
+                        : least_of_each<O, 8>)(O(order), data, count, out);
 }
 
 template <class O>
@@ -245,11 +241,15 @@ bool unkey(const char* keys, char* out, int64_t count, const Order& given) {
 }
 
 template <class O, class BothOrder = O>
-constexpr Extremes kExtremes = {{FoldKernels<Least<O>>::along, FoldKernels<Least<O>>::across,
-                                 FoldKernels<Least<O>>::merge, nullptr, short_rows<O>},
-                                FoldKernels<Both<BothOrder>>::kReducer,
-                                {Position<O>::along, Position<O>::across, Position<O>::merge},
-                                unkey<O>};
+constexpr Extremes kExtremes = [] {
+  Extremes all = {FoldKernels<Least<O>>::kReducer,
+                  FoldKernels<Both<BothOrder>>::kReducer,
+                  {Position<O>::along, Position<O>::across, Position<O>::merge},
+                  unkey<O>,
+                  nullptr};
+  if constexpr (sizeof(Lane<typename O::V>) >= 4) all.short_rows = short_rows<O>;
+  return all;
+}();
 
 const Extremes* integers(int size) {
   return size == 1   ? &kExtremes<IntegerOrder<int8_t>>

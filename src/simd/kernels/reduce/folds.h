@@ -14,10 +14,6 @@ namespace pyops::PYOPS_BACKEND {
 
 using namespace pyops::reduce;
 
-// Memory delivers two distant streams faster than one, so a row this long is read from its start
-// and from its middle in turn.
-constexpr int64_t kTwoStreamBytes = 32 << 10;
-
 // One element of a state, in every lane.
 template <class V>
 struct OneLane {

@@ -1,5 +1,6 @@
-// Sums of 8-, 16- and 32-bit integers, in 64 bits.
+// Sums of integers, in 64 bits.
 #include "kernels/reduce/folds.h"
+#include "kernels/streams.h"
 
 namespace pyops::PYOPS_BACKEND {
 namespace {
@@ -20,8 +21,26 @@ PYOPS_INLINE Reg<uint64_t> in_words(Reg<U> x) {
   }
 }
 
+struct WordSum : SingleState<uint64_t> {
+  explicit WordSum(const Order&) {}
+
+  static PYOPS_INLINE V lift(V x) { return x; }
+  static PYOPS_INLINE V combine(V a, V b) { return a + b; }
+
+  static PYOPS_INLINE V row(const char* data, int64_t count) {
+    Pair<V> sums = 0;
+    const int64_t end = in_streams<4, Pair<V>::kLanes, 8>(
+        count, [&](int64_t i) PYOPS_INLINE_BODY { sums = sums + Pair<V>::load(data + i * 8); });
+    V total = sums.lo + sums.hi;
+    for_each_vector<V>(count - end, [&](auto where) PYOPS_INLINE_BODY {
+      total = total + where.load(data + end * 8);
+    });
+    return fold_lanes<WordSum>(total);
+  }
+};
+
 template <class S>
-struct IntegerSum : SingleState<uint64_t> {
+struct NarrowSum : WordSum {
   using Source = S;
   using U = Unsigned<S>;
   using Elements = Reg<U>;
@@ -30,10 +49,7 @@ struct IntegerSum : SingleState<uint64_t> {
   // 16 bits hold the sum of two bytes from each of this many vectors.
   static constexpr int64_t kStretch = 128;
 
-  explicit IntegerSum(const Order&) {}
-
-  static PYOPS_INLINE V lift(V x) { return x; }
-  static PYOPS_INLINE V combine(V a, V b) { return a + b; }
+  using WordSum::WordSum;
 
   static PYOPS_INLINE V row(const char* data, int64_t count) {
     const int64_t whole = count / Elements::kLanes, rest = count % Elements::kLanes;
@@ -48,17 +64,18 @@ struct IntegerSum : SingleState<uint64_t> {
     }
     if (rest) total = total + in_words(LastVector<Elements>{count - rest, rest}.load(data) ^ kBias);
     // The last vector's padding took the bias too.
-    return fold_lanes<IntegerSum>(total) - uint64_t(whole + (rest > 0)) * Elements::kLanes * kBias;
+    return fold_lanes<WordSum>(total) - uint64_t(whole + (rest > 0)) * Elements::kLanes * kBias;
   }
 };
 
 template <class S>
 const Reducer* reducer_of(bool is_signed) {
-  return is_signed ? &FoldKernels<IntegerSum<S>>::kReducer
-                   : &FoldKernels<IntegerSum<Unsigned<S>>>::kReducer;
+  return is_signed ? &FoldKernels<NarrowSum<S>>::kReducer
+                   : &FoldKernels<NarrowSum<Unsigned<S>>>::kReducer;
 }
 
 const Reducer* reducer(int size, bool is_signed) {
+  if (size == 8) return &FoldKernels<WordSum>::kReducer;
   return (size == 1   ? reducer_of<int8_t>
           : size == 2 ? reducer_of<int16_t>
                       : reducer_of<int32_t>)(is_signed);

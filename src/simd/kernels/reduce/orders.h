@@ -7,6 +7,7 @@
 #pragma once
 
 #include "kernels/reduce/folds.h"
+#include "kernels/streams.h"
 #include "math/bits.h"
 
 namespace pyops::PYOPS_BACKEND {
@@ -85,16 +86,23 @@ PYOPS_INLINE typename F::Part fold_vectors(const F& f, const char* data, int64_t
     return f.lift(V::load_once(data + i * sizeof(Lane<V>)));
   };
   Part part = at(count - n);
-  const auto four = [&](int64_t i) PYOPS_INLINE_BODY {
-    return F::combine(F::combine(at(i), at(i + n)), F::combine(at(i + 2 * n), at(i + 3 * n)));
+  const auto two = [&](int64_t i) PYOPS_INLINE_BODY {
+    const Part first = at(i);
+    return F::combine(first, at(i + n));
   };
-  const int64_t groups = count / (8 * n);
-  const bool two_streams = count * int64_t(sizeof(Lane<V>)) >= kTwoStreamBytes;
-  const int64_t step = two_streams ? 4 * n : 8 * n, gap = two_streams ? groups * 4 * n : 4 * n;
-  for (int64_t i = 0; i < groups * step; i += step) {
-    part = F::combine(part, F::combine(four(i), four(i + gap)));
-  }
-  for (int64_t i = groups * 8 * n; i + n < count; i += n) part = F::combine(part, at(i));
+  const auto four = [&](int64_t i, int64_t gap) PYOPS_INLINE_BODY {
+    const Part first = two(i);
+    return F::combine(first, two(i + gap));
+  };
+  const auto take_eight = [&](int64_t i, int64_t gap) PYOPS_INLINE_BODY {
+    const Part first = four(i, gap);
+    part = F::combine(part, F::combine(first, four(i + 2 * gap, gap)));
+  };
+  const int64_t length = stream_length<4, 2 * n, sizeof(Lane<V>)>(count);
+  for (int64_t i = 0; i < length; i += 2 * n) take_eight(i, length);
+  int64_t i = 4 * length;
+  for (; i + 8 * n <= count; i += 8 * n) take_eight(i, 2 * n);
+  for (; i + n < count; i += n) part = F::combine(part, at(i));
   return part;
 }
 
@@ -122,8 +130,8 @@ struct Least : SingleState<Lane<typename O::V>> {
   PYOPS_INLINE V row(const char* data, int64_t count) const {
     using T = Lane<V>;
     if constexpr (std::is_same_v<O, FloatOrder<T, true>>) {
-      // In parts that stay in L1, since one that is in doubt is read again.
-      constexpr int64_t kPart = 8192 / sizeof(T);
+      // In parts that stay in L2, since one that is in doubt is read again.
+      constexpr int64_t kPart = (128 << 10) / sizeof(T);
       V best = kNan<V>;
       for (int64_t at = 0; at < count; at += kPart) {
         const char* const part = data + at * sizeof(T);

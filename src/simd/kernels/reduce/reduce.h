@@ -18,6 +18,10 @@ constexpr int64_t kSumBlockBytes = 1024;
 constexpr int64_t kBufferedBytes = 16 << 10;
 // The most rows that `across` takes.
 constexpr int64_t kTileRows = 8;
+// The sums that `across_block` keeps for one column: one for every two tiles of a block.
+constexpr int64_t kHeldBytes = kSumBlockBytes / kTileRows / 2;
+// As many as the widest vector has lanes of 4 bytes.
+constexpr int64_t kFewestShortRows = 16;
 // The widest rows that `narrow` takes.
 constexpr int64_t kNarrowWidth = 8;
 
@@ -59,10 +63,6 @@ struct Reducer {
   void (*merge)(State into, State from, int64_t count, const Order& order);
   // For sums: as `across` into a fresh state, for whole blocks of dense rows that are narrow.
   void (*narrow)(const char* data, int64_t blocks, int64_t width, char* sums) = nullptr;
-  // For min and max: as `along` into a fresh state, for dense rows of 2, 4 or 8 elements. Returns
-  // false, with nothing done, if there are too few of them.
-  bool (*short_rows)(const char* data, int64_t count, int64_t length, char* keys,
-                     const Order& order) = nullptr;
   // For sums: as `along`, for rows that each lie in `count` pieces.
   void (*along_runs)(Tile tile, const Piece* runs, int64_t count, State state,
                      bool fresh) = nullptr;
@@ -70,10 +70,9 @@ struct Reducer {
   // gap after the last one too.
   void (*along_spaced)(Tile tile, State state) = nullptr;
   // For sums: as `across` into a fresh state, for up to a block of rows that are `pitch` bytes
-  // apart. It works in the states that follow, `next_state` bytes apart: one for each doubling of
-  // kTileRows.
-  void (*across_block)(const char* data, int64_t pitch, int64_t height, int64_t width, State sums,
-                       int64_t next_state) = nullptr;
+  // apart. It works in `sums`: up to kHeldBytes for each column, and kSumBlockBytes more.
+  void (*across_block)(const char* data, int64_t pitch, int64_t height, int64_t width,
+                       char* sums) = nullptr;
 };
 
 // Turns keys back into elements, and says whether any is NaN.
@@ -82,6 +81,10 @@ using Unkey = bool (*)(const char* keys, char* out, int64_t count, const Order& 
 struct Extremes {
   Reducer least, both, position;
   Unkey unkey;
+  // The least element of each of at least kFewestShortRows dense rows of 2, 4 or 8. Says whether
+  // any is NaN. Null for narrow types, which are as fast through a transposed copy.
+  bool (*short_rows)(const char* data, int64_t count, int64_t length, char* out,
+                     const Order& order);
 };
 
 struct ExtremeKernels {
@@ -107,14 +110,13 @@ struct Sums {
 
 struct SumKernels {
   Backend backend;
-  Reducer int64;
   Sums float32, float64;
   Reducer float16, bfloat16;  // As float32.add, without a conversion before it.
 };
 
 struct IntegerSumKernels {
   Backend backend;
-  // For elements of 1, 2 or 4 bytes.
+  // For elements of 1, 2, 4 or 8 bytes.
   const Reducer* (*reducer)(int size, bool is_signed);
 };
 

@@ -1,0 +1,348 @@
+// The kernels that add floats in one order, whatever the layout. See Note [Order of a sum].
+#pragma once
+
+#include "kernels/reduce/folds.h"
+#include "vec/unzip.h"
+
+namespace pyops::PYOPS_BACKEND {
+namespace {
+
+// Memory delivers two distant streams faster than one, so a row this long is read from its start
+// and from its middle in turn.
+constexpr int64_t kTwoStreamBytes = 32 << 10;
+// Complex numbers gain from that only where they are too many for a cache.
+constexpr int64_t kUncachedBytes = 16 << 20;
+
+// Adds blocks' sums pairwise as they come. Like the digits of a binary counter, it holds the sum of
+// a power of two of blocks for each set bit of their number.
+template <class T>
+struct Pairwise {
+  T pending[64];
+  int depth = 0;
+
+  PYOPS_INLINE void add(int64_t block, T sum) {
+    for (; block & 1; block >>= 1) sum = sum + pending[--depth];
+    pending[depth++] = sum;
+  }
+  PYOPS_INLINE T total(T last) {
+    while (depth > 0) last = last + pending[--depth];
+    return last;
+  }
+};
+
+// An element, and the gap after it: x[::2], or the real part of a complex number.
+template <class T>
+struct Spaced {
+  T element, gap;
+};
+
+template <class T, bool kSkipNan = false, class S = T>
+struct Sum : SingleState<T> {
+  using Source = S;
+  using V = Reg<T>;
+  static constexpr int64_t kLanes = V::kLanes, kBlock = kSumBlockBytes / sizeof(T);
+  static constexpr int kVectors = kBlock / kLanes;
+  static constexpr int64_t kBlockBytes = kBlock * sizeof(S);
+
+  // In 16-byte registers a block is so long that each further copy of it mostly costs time to
+  // compile.
+  static constexpr bool kWide = sizeof(V) > 16;
+
+  explicit Sum(const Order&) {}
+
+  static PYOPS_INLINE V lift(V x) { return kSkipNan ? keep(x == x, x) : x; }
+  static PYOPS_INLINE V combine(V a, V b) { return a + b; }
+  static PYOPS_INLINE V vector(const char* data, int64_t i) {
+    if constexpr (std::is_same_v<S, Spaced<T>>) {
+      return lift(settle(unzip(Pair<V>::load(data + i * 2 * sizeof(V))).lo));
+    } else if constexpr (kSkipNan) {
+      return lift(V::load_once(data + i * sizeof(V)));
+    } else {
+      return WholeVector<V>{i * kLanes}.template load<S>(data);
+    }
+  }
+
+  // leaf(0) to leaf(kCount - 1), folded by halves.
+  template <int kCount, int kFirst = 0, int kStep = 1, class Leaf>
+  static PYOPS_INLINE auto halved(const Leaf& leaf) {
+    if constexpr (kStep == kCount) {
+      return leaf(kFirst);
+    } else {
+      const auto even = halved<kCount, kFirst, 2 * kStep>(leaf);
+      return even + halved<kCount, kFirst + kStep, 2 * kStep>(leaf);
+    }
+  }
+
+  template <class First, class Add, size_t... i>
+  static PYOPS_INLINE V in_memory_order(const First& first, const Add& add,
+                                        std::index_sequence<i...>) {
+    const V held[] = {in_turn(first(i))...};
+    const V both[] = {in_turn(add(i, held[i]))...};
+    return halved<sizeof...(i)>([&](int k) PYOPS_INLINE_BODY { return both[k]; });
+  }
+
+  // add(i, first(i)) for each i below kHalf, folded by halves. Where the registers can hold all of
+  // `first`, it comes before any `add`, so that the loads go forward.
+  template <int kHalf, class First, class Add>
+  static PYOPS_INLINE V folded_halves(const First& first, const Add& add) {
+    if constexpr (kWide) {
+      return in_memory_order(first, add, std::make_index_sequence<kHalf>());
+    } else {
+      return halved<kHalf>([&](int i) PYOPS_INLINE_BODY { return add(i, first(i)); });
+    }
+  }
+
+  // `whole` vectors, fewer than 2 kHalf, and then `last`.
+  template <int kHalf = kVectors / 2>
+  static PYOPS_INLINE V short_block(const char* data, int64_t whole, V last) {
+    if constexpr (kHalf == 0) {
+      return last;
+    } else {
+      if (whole < kHalf) return short_block<kHalf / 2>(data, whole, last);
+      const auto first = [&](int i) PYOPS_INLINE_BODY { return vector(data, i); };
+      const auto add = [&](int i, V x) PYOPS_INLINE_BODY {
+        return i + kHalf < whole ? x + first(i + kHalf) : i + kHalf == whole ? x + last : x;
+      };
+      return folded_halves<kHalf>(first, add);
+    }
+  }
+
+  // One block of dense rows of kWidth elements, folded to one vector. Reading ahead, a little at a
+  // time, is best for one stream from a cache, and only hinders several from memory.
+  template <int kWidth, bool kAhead>
+  static PYOPS_INLINE V unrolled_block(const char* data) {
+    constexpr int kHalf = kVectors / 2, kShare = kWidth * kBlockBytes / kVectors;
+    // Too long for the registers: the start is read twice, so that the first reading is in order.
+    for (int i = 0; kWide && !kAhead && i < (kWidth - 1) * kBlockBytes; i += kCacheLine) {
+      V::load_once(data + i);
+    }
+    const auto first = [&](int i) PYOPS_INLINE_BODY {
+      if (kAhead && i * kShare % kCacheLine == 0) read_ahead<kShare>(data + i * kShare);
+      const auto leaf = [&](int k) PYOPS_INLINE_BODY { return vector(data, i + k * kVectors); };
+      return halved<kWidth>(leaf);
+    };
+    const auto add = [&](int i, V x) PYOPS_INLINE_BODY { return x + first(i + kHalf); };
+    return folded_halves<kHalf>(first, add);
+  }
+  template <int kWidth>
+  static PYOPS_NOINLINE V called_block(const char* data) {
+    return unrolled_block<kWidth, false>(data);
+  }
+  template <int kWidth, bool kAhead = false>
+  static PYOPS_INLINE V block_vector(const char* data) {
+    if constexpr (kWide) {
+      return unrolled_block<kWidth, kAhead>(data);
+    } else {
+      if constexpr (kAhead) read_ahead<kWidth * kBlockBytes>(data);
+      return called_block<kWidth>(data);
+    }
+  }
+
+  // The lanes of kCount neighbouring blocks' vectors, folded by halves until they all fit in one.
+  // Neighbours end up half a vector apart, so folding on from there adds the blocks pairwise.
+  template <int kCount>
+  static PYOPS_INLINE V packed(const V* blocks) {
+    if constexpr (kCount == 1) {
+      return blocks[0];
+    } else {
+      const Pair<V> halves =
+          interleave(packed<kCount / 2>(blocks), packed<kCount / 2>(blocks + kCount / 2));
+      return halves.lo + halves.hi;
+    }
+  }
+
+  // How many blocks of a stream have their lanes folded together.
+  template <int kWidth>
+  static constexpr int kGroup = kWidth == 1 ? kLanes : 1;
+
+  // `blocks` is a power of two, and at least two groups.
+  template <int kWidth>
+  static PYOPS_NOINLINE V in_two_streams(const char* data, int64_t blocks) {
+    const int64_t half = blocks / 2 * kWidth * kBlockBytes;
+    Pairwise<Pair<V>> sums;
+    for (int64_t group = 0; group < blocks / 2 / kGroup<kWidth>; ++group) {
+      V first[kGroup<kWidth>], second[kGroup<kWidth>];
+#pragma GCC unroll 1
+      for (int i = 0; i < kGroup<kWidth>; ++i, data += kWidth * kBlockBytes) {
+        first[i] = block_vector<kWidth>(data);
+        second[i] = block_vector<kWidth>(data + half);
+      }
+      sums.add(group, {fold_lanes<Sum, kWidth>(packed<kGroup<kWidth>>(first)),
+                       fold_lanes<Sum, kWidth>(packed<kGroup<kWidth>>(second))});
+    }
+    return sums.pending[0].lo + sums.pending[0].hi;
+  }
+
+  // Adds the blocks whose numbers run from `block` up to `end`. Every kWidth lanes hold the sums.
+  template <int kWidth = 1>
+  static PYOPS_NOINLINE void add_blocks(Pairwise<V>& sums, const char* data, int64_t block,
+                                        int64_t end) {
+    constexpr int64_t kBytes = kWidth * kBlockBytes;
+    constexpr int64_t kLong = (kWidth == 1 ? kTwoStreamBytes : kUncachedBytes) / kBytes;
+    constexpr int64_t kMany = kLong > 2 * kGroup<kWidth> ? kLong : 2 * kGroup<kWidth>;
+    while (block < end) {
+      if (PYOPS_LIKELY(end - block < kMany || block % kMany)) {
+        sums.add(block++, fold_lanes<Sum, kWidth>(block_vector<kWidth, true>(data)));
+        data += kBytes;
+      } else {
+        // The largest branch of the tree that starts here.
+        const int fits = 63 - __builtin_clzll(end - block);
+        const int height = __builtin_ctzll(block | int64_t(1) << fits);
+        sums.add(block >> height, in_two_streams<kWidth>(data, int64_t(1) << height));
+        block += int64_t(1) << height;
+        data += kBytes << height;
+      }
+    }
+  }
+
+  static PYOPS_INLINE void put(State state, int64_t row, bool fresh, T sum) {
+    char* const to = state.value + row * sizeof(T);
+    store_scalar(to, fresh ? sum : load_scalar<T>(to) + sum);
+  }
+
+  // What row i holds after its whole vectors.
+  static PYOPS_INLINE V last_of(Tile tile, int64_t i, Mask<V> in_row) {
+    const int64_t rest = uint64_t(tile.width) % kLanes, at = tile.width - rest;
+    if (rest == 0) return 0;
+    // Where the next row follows at once, the vector can run on into it.
+    if (at && i + 1 < tile.height && tile.rows[i + 1] == tile.rows[i] + tile.width * sizeof(S)) {
+      return keep(in_row, vector(tile.rows[i] + at * sizeof(S), 0));
+    }
+    return lift(LastVector<V>{at, rest}.template load<S>(tile.rows[i]));
+  }
+
+  // Rows too short to be two streams each are taken two at a time, half a tile apart.
+  static void along(Tile tile, State state, const Step& step) {
+    const int64_t blocks = tile.width / kBlock, whole = tile.width % kBlock / kLanes;
+    const Mask<V> in_row = iota<V>() < T(tile.width % kLanes);
+    const bool fresh = step.fresh;
+    const int64_t pairs = kWide && blocks * kBlockBytes < kTwoStreamBytes ? tile.height / 2 : 0;
+    for (int64_t i = 0; i < pairs; ++i) {
+      const char *first = tile.rows[i], *second = tile.rows[i + pairs];
+      const auto folded = [](Pair<V> x) PYOPS_INLINE_BODY {
+        const Pair<V> halves = interleave(x.lo, x.hi);
+        return fold_lanes<Sum, 2>(halves.lo + halves.hi);
+      };
+      Pairwise<V> sums;
+      for (int64_t block = 0; block < blocks;
+           ++block, first += kBlockBytes, second += kBlockBytes) {
+        sums.add(block, folded({block_vector<1>(first), block_vector<1>(second)}));
+      }
+      const V both =
+          sums.total(folded({short_block(first, whole, last_of(tile, i, in_row)),
+                             short_block(second, whole, last_of(tile, i + pairs, in_row))}));
+      put(state, i, fresh, both[0]);
+      put(state, i + pairs, fresh, both[1]);
+    }
+    for (int64_t i = 2 * pairs; i < tile.height; ++i) {
+      Pairwise<V> sums;
+      add_blocks(sums, tile.rows[i], 0, blocks);
+      const char* const part = tile.rows[i] + blocks * kBlockBytes;
+      const V last = fold_lanes<Sum>(short_block(part, whole, last_of(tile, i, in_row)));
+      put(state, i, fresh, sums.total(last)[0]);
+    }
+  }
+
+  static void along_spaced(Tile tile, State state) {
+    for (int64_t i = 0; i < tile.height; ++i) {
+      Pairwise<V> sums;
+      Sum<T, kSkipNan, Spaced<T>>::add_blocks(sums, tile.rows[i], 0, tile.width / kBlock);
+      put(state, i, true, sums.total(0)[0]);
+    }
+  }
+
+  // A block that two runs share is put together in a buffer. Rows take turns, a run at a time,
+  // since one row's run is often followed by the next row's.
+  static void along_runs(Tile tile, const Piece* runs, int64_t count, State state, bool fresh) {
+    for (int64_t first = 0; first < tile.height; first += kTileRows) {
+      const int64_t height = tile.height - first < kTileRows ? tile.height - first : kTileRows;
+      Pairwise<V> sums[kTileRows];
+      alignas(V) char shared[kTileRows][kBlockBytes];
+      int64_t done = 0;  // In bytes.
+      for (const Piece* run = runs; run < runs + count; ++run) {
+        const int64_t bytes = run->count * sizeof(S);
+        for (int64_t i = 0; i < height; ++i) {
+          add_run(sums[i], shared[i], done, tile.rows[first + i] + run->offset, bytes);
+        }
+        done += bytes;
+      }
+      const int64_t block = done / kBlockBytes, held = done % kBlockBytes;
+      for (int64_t i = 0; i < height; ++i) {
+        __builtin_memset(shared[i] + held, 0, kBlockBytes - held);
+        add_blocks(sums[i], shared[i], block, block + 1);
+        put(state, first + i, fresh, sums[i].total(0)[0]);
+      }
+    }
+  }
+
+  // Adds the `bytes` that follow the first `done`. `shared` holds an unfinished block.
+  static PYOPS_INLINE void add_run(Pairwise<V>& sums, char* shared, int64_t done, const char* data,
+                                   int64_t bytes) {
+    int64_t block = done / kBlockBytes;
+    if (const int64_t held = done % kBlockBytes) {
+      const int64_t taken = bytes < kBlockBytes - held ? bytes : kBlockBytes - held;
+      __builtin_memcpy(shared + held, data, taken);
+      if (held + taken < kBlockBytes) return;
+      add_blocks(sums, shared, block, block + 1);
+      ++block, data += taken, bytes -= taken;
+    }
+    const int64_t rest = bytes % kBlockBytes;
+    add_blocks(sums, data, block, block + bytes / kBlockBytes);
+    __builtin_memcpy(shared, data + bytes - rest, rest);
+  }
+
+  // The rows are dealt out to tiles, so that each row of a tile follows one of the tile before it
+  // in memory. Tiles half the block apart share a row of sums, and those rows are a block again.
+  static void across_block(const char* data, int64_t pitch, int64_t height, int64_t width,
+                           char* sums) {
+    int64_t tiles = 1;
+    while (tiles * kTileRows < height) tiles *= 2;
+    const int64_t held = (tiles + 1) / 2, step = (width * sizeof(T) / kCacheLine + 1) * kCacheLine;
+    for (int64_t tile = 0; tile < tiles; ++tile) {
+      char* rows[kTileRows];
+      int64_t count = 0;
+      for (int64_t row = tile; row < height; row += tiles) {
+        rows[count++] = const_cast<char*>(data) + row * pitch;
+      }
+      FoldKernels<Sum>::across({rows, count, width}, {sums + (tile & (held - 1)) * step, nullptr},
+                               {{}, tile < held, 0, 0});
+    }
+    if (held > 1) Sum<T>::across_block(sums, step, held, width, sums);
+  }
+
+  // kLanes rows make `width` vectors. A block is folded down to those, and then to one row.
+  static void narrow(const char* data, int64_t blocks, int64_t width, char* out) {
+    if (kIsFloat<S> && !kSkipNan && width == 2) {  // Complex numbers.
+      Pairwise<V> sums;
+      add_blocks<2>(sums, data, 0, blocks);
+      return store_partial(out, 2, sums.total(0));
+    }
+    Pairwise<T> sums[kNarrowWidth];
+    for (int64_t block = 0; block < blocks; ++block, data += width * kBlockBytes) {
+      T rows[kLanes * kNarrowWidth];
+      for (int64_t k = 0; k < width; ++k) {
+        read_ahead<kBlockBytes>(data + k * kBlockBytes);
+        const char* const first = data + k * kLanes * sizeof(S);
+        halved<kVectors>([&](int j) PYOPS_INLINE_BODY {
+          return vector(first, j * width);
+        }).store(rows + k * kLanes);
+      }
+      for (int64_t k = 0; k < width; ++k) {
+        T column[kLanes];
+        for (int i = 0; i < kLanes; ++i) column[i] = rows[i * width + k];
+        sums[k].add(block, fold_lanes<Sum>(V::load(column))[0]);
+      }
+    }
+    for (int64_t k = 0; k < width; ++k) store_scalar(out + k * sizeof(T), sums[k].total(0));
+  }
+
+  static constexpr Reducer reducer() {
+    Reducer all = {along, FoldKernels<Sum>::across, FoldKernels<Sum>::merge};
+    all.narrow = narrow, all.along_runs = along_runs, all.across_block = across_block;
+    if constexpr (kIsFloat<S>) all.along_spaced = along_spaced;
+    return all;
+  }
+};
+
+}  // namespace
+}  // namespace pyops::PYOPS_BACKEND
