@@ -111,6 +111,9 @@ def test_ordinary_products_round_each_term(backend, dtype):
     found = po.multiply(z, w)
     assert np.array_equal(found.real, z.real * w.real - z.imag * w.imag)
     assert np.array_equal(found.imag, z.real * w.imag + z.imag * w.real)
+    assert np.array_equal(po.square(z), po.multiply(z, z))
+    assert np.array_equal(po.multiply(z, w[0]), po.multiply(z, np.full_like(w, w[0])))
+    assert np.array_equal(po.multiply(z[0], w), po.multiply(np.full_like(z, z[0]), w))
 
 
 @each_type

@@ -82,6 +82,18 @@ def test_scalar_operands(backend, code):
                     scalars = [other[n - 1] for other in others[: ufunc.nin - 1]]
                     wanted = run(ufunc, codes, [x[:n], *(np.full(n, s) for s in scalars)])
                     assert np.array_equal(run(ufunc, codes, [x[:n], *scalars]), wanted), name
+                    if ufunc.nin == 2:
+                        wanted = run(ufunc, codes, [np.full(n, scalars[0]), x[:n]])
+                        assert np.array_equal(run(ufunc, codes, [scalars[0], x[:n]]), wanted), name
+
+
+@pytest.mark.parametrize("code", "fd")
+def test_a_float_scalar_may_come_first(backend, code):
+    x = draw(np.random.default_rng(8), code)
+    for name in ("add", "subtract", "multiply", "divide", "minimum", "fmax", "copysign"):
+        for scalar in (-0.0, 1.5, np.nan):
+            wanted = run(UFUNCS[name], code * 3, [np.full(LENGTH, scalar, code), x])
+            assert np.array_equal(run(UFUNCS[name], code * 3, [scalar, x]), wanted), name
 
 
 @pytest.mark.parametrize("code", "bhlf")
@@ -106,6 +118,7 @@ def test_long_arrays_are_taken_whole_and_may_lie_ahead_of_out(backend, code, lea
     for name, others in [("negative", []), ("multiply", [b[:count]]), ("subtract", [3])]:
         x, wanted = a.copy(), getattr(np, name)(a[lead:], *others)
         assert np.array_equal(getattr(po, name)(x[lead:], *others, out=x[:count]), wanted), name
+    assert np.array_equal(po.subtract(3, a), 3 - a)
     assert np.array_equal(po.where(po.equal(a, b), 9, a), np.where(a == b, 9, a))
 
 

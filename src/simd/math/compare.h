@@ -38,6 +38,19 @@ constexpr bool kIsExchanged = false;
 template <class F>
 constexpr bool kIsExchanged<Exchanged<F>> = true;
 
+// The comparison that says the same of exchanged operands.
+template <class F>
+constexpr auto mirrored() {
+  if constexpr (kIsExchanged<F>) {
+    return typename F::Original();
+  } else {
+    constexpr bool kSymmetric = std::is_same_v<F, Equal> || std::is_same_v<F, NotEqual>;
+    return std::conditional_t<kSymmetric, F, Exchanged<F>>();
+  }
+}
+template <class F>
+using Mirrored = decltype(mirrored<F>());
+
 // F on the values of two vectors of which one may be signed and the other unsigned.
 template <class F, class A, class B>
 PYOPS_INLINE Mask<A> compare(A a, B b) {

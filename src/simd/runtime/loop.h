@@ -31,8 +31,9 @@ struct Loop {
   Block block;
   Walk walk;  // May be null: `block` is then called on each element.
   Fold fold;  // May be null: a reduction then walks.
-  // May be null. As `block`, but each input after the first is one value for all elements.
-  Block with_scalars;
+  // These may be null. As `block`, but with one value for all elements: in each input after the
+  // first, or in the first of two.
+  Block with_scalars, with_scalar_first;
 };
 
 // The loops that one source file defines.
@@ -40,7 +41,8 @@ struct LoopTable {
   Backend backend;
   const Loop* loops;
   int count;
-  const Loop* with_scalars;  // For each loop, one whose `block` is that loop's `with_scalars`.
+  // For each loop, one whose `block` is that loop's member of the same name.
+  const Loop *with_scalars, *with_scalar_first;
 };
 
 // Between strided elements of 1, 2, 4, 8 or 16 bytes and a contiguous buffer.

@@ -44,8 +44,8 @@ const LoopTable* locate(int backend, int& loop) {
 const Loop& active_loop(int loop, const ptrdiff_t* strides) {
   const LoopTable& table = *locate(active_backend(), loop);
   note_backend_run(table.backend);
-  if (strides && strides[1] == 0) {
-    const Loop& variant = table.with_scalars[loop];
+  if (strides && (strides[0] == 0 || strides[1] == 0)) {
+    const Loop& variant = (strides[0] ? table.with_scalars : table.with_scalar_first)[loop];
     const uint8_t* const end = variant.sizes + variant.signature.nin + variant.signature.nout;
     if (variant.block && std::equal(variant.sizes, end, strides)) return variant;
   }

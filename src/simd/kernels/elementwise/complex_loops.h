@@ -32,11 +32,16 @@ constexpr Loop complex_loop() {
     return step_loop<ToRealStep<typename F::RealKernel, T>, 1, C, T>(false);
   } else if constexpr (kIsOneOf<F, Add, Subtract, Negative, Conj>) {
     Loop loop = make_uniform_loop<C>(F::kArity, PartByPart<F, T>::block, true, true);
-    if constexpr (F::kArity == 2) loop.walk = PartByPart<F, T>::walk;
+    if constexpr (F::kArity == 2) {
+      loop = taking_scalars<PartsStep<F, T>, T>(loop);
+      loop.walk = PartByPart<F, T>::walk;
+    }
     if constexpr (std::is_same_v<F, Add>) loop.fold = PartByPart<F, T>::fold;
     return loop;
   } else if constexpr (std::is_same_v<F, Multiply>) {
-    return step_loop<ProductStep<T>, 2, C, C, C>(false);
+    return taking_scalars<ProductStep<T>, T>(step_loop<ProductStep<T>, 2, C, C, C>(false));
+  } else if constexpr (std::is_same_v<F, Square>) {
+    return step_loop<SquareStep<T>, 1, C, C>(false);
   } else if constexpr (F::kArity == 1) {
     return step_loop<ComplexStep<F, T>, 1, C, C>(false);
   } else {

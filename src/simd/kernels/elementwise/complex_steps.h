@@ -53,9 +53,8 @@ template <class F, class T, class Inputs = std::make_index_sequence<F::kArity>>
 struct ComplexStep;
 
 template <class F, class T, size_t... k>
-struct ComplexStep<F, T, std::index_sequence<k...>> {
+struct ComplexStep<F, T, std::index_sequence<k...>> : BasicStep<F::kCheap> {
   using One = Vec<T>;
-  static constexpr bool kCheap = F::kCheap;
   static constexpr bool kTwo = F::kInFlight == 2 && kFastFma && !kIsPair<One>;
   using V = std::conditional_t<kTwo, Pair<One>, One>;
   static constexpr int kLanes = V::kLanes;
@@ -128,6 +127,11 @@ struct ProductStep : CheapStep {
   static PYOPS_NOINLINE int careful(char* first, char* second, char* out) {
     return General::step(first, second, out);
   }
+};
+
+template <class T>
+struct SquareStep : ProductStep<T> {
+  static PYOPS_INLINE int step(char* in, char* out) { return ProductStep<T>::step(in, in, out); }
 };
 
 // The real kernel F of the two parts, the imaginary one first.
@@ -212,6 +216,42 @@ struct PartByPart {
                                          before.im + real::fold(parts.hi, add)});
   }
 };
+
+template <class F, class T>
+struct PartsStep : CheapStep {
+  using V = Pair<Vec<T>>;
+  static constexpr int kLanes = V::kLanes / 2;
+
+  static PYOPS_INLINE int step(const char* first, const char* second, char* out) {
+    F::apply(V::load(first), V::load(second)).store(out);
+    return 0;
+  }
+};
+
+// A step of two arrays, of which input kScalar is a step's worth of copies of one number.
+template <class Step, class T, int kScalar>
+struct WithScalar : Step {
+  struct Scalar {
+    StoredComplex<T> copies[Step::kLanes];
+  };
+
+  static int block(char* const* data, int64_t count) {
+    constexpr size_t kSize = sizeof(StoredComplex<T>);
+    Scalar scalar;
+    for (auto& copy : scalar.copies) copy = load_scalar<StoredComplex<T>>(data[kScalar]);
+    char* operands[] = {data[0], data[1], data[2]};
+    operands[kScalar] = reinterpret_cast<char*>(&scalar);
+    return Steps < WithScalar, 2, kScalar ? kSize : 0, kScalar ? 0 : kSize,
+           kSize > ::block(operands, count);
+  }
+};
+
+template <class Step, class T>
+constexpr Loop taking_scalars(Loop loop) {
+  loop.with_scalar_first = WithScalar<Step, T, 0>::block;
+  loop.with_scalars = WithScalar<Step, T, 1>::block;
+  return loop;
+}
 
 // On whole vectors of alternating parts.
 struct Conj : Direct<1> {

@@ -234,6 +234,8 @@ constexpr Loop half_loop() {
     Loop loop = arithmetic_loop<F>();
     if constexpr (F::kArity == 2) {
       loop.with_scalars = Steps<ArithmeticScalarStep<F>, 2, 2, 0, 2>::block;
+      loop.with_scalar_first =
+          exchanged_block<Steps<ArithmeticScalarStep<Reversed<F>>, 2, 2, 0, 2>::block>;
       loop.walk = arithmetic_walk<F>;
       loop.fold = buffered_fold<kIndex>;
     }

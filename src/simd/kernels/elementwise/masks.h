@@ -42,12 +42,6 @@ struct CompareScalarStep : CheapStep {
   }
 };
 
-template <Loop::Block kBlock>
-int exchanged_block(char* const* data, int64_t count) {
-  char* const exchanged[] = {data[1], data[0], data[2]};
-  return kBlock(exchanged, count);
-}
-
 template <class F, class A, class B>
 constexpr Loop::Block compare_block() {
   if constexpr (kIsExchanged<F>) {
@@ -65,8 +59,10 @@ constexpr Loop compare_loop() {
   Loop loop = make_loop<A, B, Bool>(2, compare_block<F, A, B>(), std::is_integral_v<A>, true);
   if constexpr (std::is_same_v<A, B> && std::is_arithmetic_v<A>) {
     constexpr bool kSignless = kIsOneOf<F, Equal, NotEqual> && std::is_integral_v<A>;
-    using Step = CompareScalarStep<F, std::conditional_t<kSignless, Signed<A>, A>>;
-    loop.with_scalars = Steps<Step, 2, sizeof(A), 0, 1>::block;
+    using T = std::conditional_t<kSignless, Signed<A>, A>;
+    loop.with_scalars = Steps<CompareScalarStep<F, T>, 2, sizeof(A), 0, 1>::block;
+    loop.with_scalar_first =
+        exchanged_block<Steps<CompareScalarStep<Mirrored<F>, T>, 2, sizeof(A), 0, 1>::block>;
   }
   return loop;
 }

@@ -7,17 +7,18 @@
 
 namespace pyops::PYOPS_BACKEND {
 
-struct CheapStep {
-  static constexpr bool kCheap = true;
+template <bool kLimitedByMemory>
+struct BasicStep {
+  static constexpr bool kCheap = kLimitedByMemory;
+  using Scalar = char;  // What the step reads of an input of size 0, if it has one.
 };
-struct CostlyStep {
-  static constexpr bool kCheap = false;
-};
+using CheapStep = BasicStep<true>;
+using CostlyStep = BasicStep<false>;
 
 // Makes a Loop::Block of a Step, whose `step(pointers...)` does Step::kLanes elements, loads before
 // it stores, and returns the FP flags that it derived. A tail takes the same code, in buffers
-// padded with copies of its first element, which raise no flag that the element does not. An input
-// of size 0 is a scalar. Step::kCheap says whether memory limits it.
+// padded with copies of its first element, which raise no flag that the element does not. One
+// input may have the size 0, and is then a scalar.
 template <class Step, int kInputs, size_t... kSizes>
 struct Steps {
   static int block(char* const* data, int64_t count) {
@@ -31,13 +32,10 @@ struct Steps {
 
   template <size_t... k>
   static PYOPS_NOINLINE int whole(char* const* data, int64_t count, std::index_sequence<k...>) {
-    // In locals, scalars cannot change with a store, so their broadcasts leave the loop.
-    char scalars[sizeof...(k)][8];
-    if constexpr (((kSizes == 0) || ...)) {
-      ((kSizes ? nullptr : __builtin_memcpy(scalars[k], data[k], sizeof(typename Step::Scalar))),
-       ...);
-    }
-    char* const start[] = {(kSizes ? data[k] : scalars[k])...};
+    // In a local, a scalar cannot change with a store, so its broadcast leaves the loop.
+    typename Step::Scalar scalar;
+    ((kSizes ? nullptr : __builtin_memcpy(&scalar, data[k], sizeof scalar)), ...);
+    char* const start[] = {(kSizes ? data[k] : reinterpret_cast<char*>(&scalar))...};
     int flags = 0;
     const auto step = [&](int64_t i)
                           PYOPS_INLINE_BODY { flags |= Step::step(start[k] + i * kSizes...); };
@@ -99,6 +97,25 @@ int scalars_block(char* const* data, int64_t count) {
   return 0;
 }
 
+template <Loop::Block kBlock>
+int exchanged_block(char* const* data, int64_t count) {
+  char* const exchanged[] = {data[1], data[0], data[2]};
+  return kBlock(exchanged, count);
+}
+
+template <class F>
+struct Reversed : F {
+  template <class V>
+  static PYOPS_INLINE V apply(V a, V b) {
+    return F::apply(b, a);
+  }
+};
+
+// Kernel F on a scalar and an array. Of integers, those that may be folded commute.
+template <class F, class T>
+constexpr Loop::Block kScalarFirst = exchanged_block<
+    scalars_block<std::conditional_t<kFolds<F, T> && !kIsFloat<T>, F, Reversed<F>>, T, 1>>;
+
 // Kernel F on lanes of type T, for operands whose type S has the same bits.
 template <class F, class T, class S = T>
 constexpr Loop lane_loop() {
@@ -108,6 +125,7 @@ constexpr Loop lane_loop() {
   if constexpr (kFolds<F, T>) loop.fold = Folds<F, T>::fold;
   if constexpr (F::kDirect && F::kArity == 2) {
     loop.with_scalars = scalars_block<F, T, 1>;
+    loop.with_scalar_first = kScalarFirst<F, T>;
   } else if constexpr (F::kDirect && F::kArity == 3) {
     loop.with_scalars = scalars_block<F, T, 1, 2>;
   }

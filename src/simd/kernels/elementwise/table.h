@@ -42,6 +42,7 @@ constexpr Loop make_loop(int inputs, Loop::Block block, bool keeps_flags, bool c
           block,
           nullptr,
           nullptr,
+          nullptr,
           nullptr};
 }
 
@@ -61,20 +62,23 @@ constexpr int kOpCount = 0
 
 template <int kCapacity = kOpCount>
 struct LoopList {
-  Loop loops[kCapacity] = {}, with_scalars[kCapacity] = {};
+  Loop loops[kCapacity] = {}, with_scalars[kCapacity] = {}, with_scalar_first[kCapacity] = {};
   int count = 0;
 
   // An empty Loop stands for none.
   constexpr void add(Op op, Loop loop) {
     if (!loop.signature.nin) return;
     loop.signature.op = int(op);
-    loops[count] = loop;
+    loops[count] = with_scalars[count] = with_scalar_first[count] = loop;
     // An operand of size 0 is contiguous when its stride is 0, so the runtime passes it as it is.
-    for (int i = 1; i < loop.signature.nin; ++i) loop.sizes[i] = 0;
-    loop.block = loop.with_scalars;
-    with_scalars[count++] = loop;
+    for (int i = 1; i < loop.signature.nin; ++i) with_scalars[count].sizes[i] = 0;
+    with_scalars[count].block = loop.with_scalars;
+    with_scalar_first[count].sizes[0] = 0;
+    with_scalar_first[count++].block = loop.with_scalar_first;
   }
-  constexpr LoopTable table() const { return {Backend::PYOPS_BACKEND, loops, count, with_scalars}; }
+  constexpr LoopTable table() const {
+    return {Backend::PYOPS_BACKEND, loops, count, with_scalars, with_scalar_first};
+  }
 };
 
 }  // namespace pyops::PYOPS_BACKEND

@@ -1,22 +1,11 @@
 // The ufuncs' loop for a scalar operand, listed for either side of it. Read from filled buffers, a
 // few scalars would crowd an expression's temporaries out of the L1 cache.
-#include "kernels/elementwise/masks.h"
+#include "kernels/elementwise/steps.h"
 #include "math/arithmetic.h"
 #include "runtime/fuse_kernels.h"
 
 namespace pyops::PYOPS_BACKEND {
 namespace {
-
-template <class F>
-struct Reversed : F {
-  template <class V>
-  static PYOPS_INLINE V apply(V a, V b) {
-    return F::apply(b, a);
-  }
-};
-
-template <class F, class T>
-constexpr Loop::Block kScalarFirst = exchanged_block<scalars_block<Reversed<F>, T, 1>>;
 
 // clang-format off
 #define PYOPS_ROWS(name, F)                                    \
