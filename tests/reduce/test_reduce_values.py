@@ -207,6 +207,18 @@ def test_long_sums_follow_the_documented_order(backend, dtype):
     assert po.nansum(np.where(holes, np.nan, x)) == documented_sum(np.where(holes, 0, x).ravel())
 
 
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_sums_of_complex_rows_follow_the_documented_order(backend, dtype):
+    rng = np.random.default_rng(8)
+    for length in [2, 3, 7, 100, 127, 128, 255, 256, 777, *rng.integers(2, 600, scaled(60))]:
+        x = rng.standard_normal((2, 4, 2 * length + 2)).view(complex).astype(dtype)[:, 1:, 1:]
+        x[0, 1, 0] = np.nan  # It follows the row before, and must stay out of its sum.
+        rows = x.reshape(6, length)
+        expected = [complex(documented_sum(z.real), documented_sum(z.imag)) for z in rows]
+        assert_same(po.sum(rows, 1), np.array(expected, dtype), length)
+        assert_same(po.sum(x, 2).ravel(), np.array(expected, dtype), length)
+
+
 @pytest.mark.host
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
 def test_complex_sums_beyond_the_caches_follow_the_documented_order(backend, dtype):
@@ -234,6 +246,33 @@ def test_sums_of_wide_rows_follow_the_documented_order(backend, height):
         x = rng.standard_normal((height, 515)).astype(dtype)
         expected = np.array([documented_sum(column) for column in x.T[::257]])
         assert_same(po.sum(x, 0)[::257], expected)
+
+
+@pytest.mark.parametrize("shape", [(2, 50, 50), (2, 100, 20), (1, 400, 100), (3, 9, 33)])
+def test_sums_down_small_matrices_follow_the_documented_order(backend, shape):
+    for dtype in ("float32", "float64"):
+        x = np.random.default_rng(9).standard_normal(shape).astype(dtype)
+        expected = [documented_sum(column) for column in x[-1].T]
+        assert_same(po.sum(x, 1)[-1], np.array(expected))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint16", "int64", "float16", "float64"])
+@pytest.mark.parametrize("height", [9, 70, 300])
+def test_every_row_of_a_tall_matrix_counts_once(backend, dtype, height):
+    x = np.ones((height, 601), dtype)
+    x[np.arange(601) % height, np.arange(601)] = 5
+    assert (po.sum(x, 0) == height + 4).all()
+    assert (po.max(x, 0) == 5).all()
+    assert (np.array(po.minmax(x, 0)).T == (1, 5)).all()
+
+
+@pytest.mark.parametrize("code", "?bBhHiI")
+def test_a_mean_of_narrow_integers_is_the_exact_sum_rounded_once(backend, code):
+    x = values(np.random.default_rng(10), (70, 300), code)
+    assert po.mean(x) == sum(x.ravel().tolist()) / x.size
+    for axis in (0, 1):
+        rows = as_rows(x, axis).tolist()
+        assert po.mean(x, axis).tolist() == [sum(row) / len(row) for row in rows]
 
 
 def test_float_sums_are_accurate_along_the_outer_axis(backend):

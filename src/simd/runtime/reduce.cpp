@@ -22,7 +22,8 @@ namespace {
 // The kernels for one kind of reduction of one type.
 class Reduction {
  public:
-  explicit Reduction(const pyops_reduce_plan& plan)
+  // No slice has more than `length` elements.
+  Reduction(const pyops_reduce_plan& plan, int64_t length)
       : kind_(int(plan.kind)), type_(char(plan.type)), staging_(active_staging_kernels()) {
     const bool is_float = is_one_of(type_, "eEfd");
     skip_nan_ = plan.skip_nan && is_float;
@@ -35,22 +36,28 @@ class Reduction {
     }
     work_size_ = is_float && in_size_ <= 4 ? 4 : 8;
     out_size_ = type_ == 'e' ? 2 : work_size_;
-    if (!is_float && kind_ == PYOPS_REDUCE_SUM) {
+    const SumKernels& sums = active_sum_kernels();
+    // Where float64 holds every partial sum, a mean may add the integers themselves.
+    const bool exact = in_size_ <= 4 && length <= int64_t(1) << (53 - 8 * in_size_);
+    if (!is_float && (kind_ == PYOPS_REDUCE_SUM || (kind_ == PYOPS_REDUCE_MEAN && exact))) {
       if (type_ == '?') convert_ = staging_.from_bool;
       sum_.reducer = active_integer_sum_kernels().reducer(in_size_, is_one_of(type_, "bhi"));
+      if (kind_ == PYOPS_REDUCE_MEAN) sums_ = &sums.float64;
       return;
     }
     convert_ = !is_float      ? staging_.to_double(type_)
                : type_ == 'e' ? staging_.from_half
                : type_ == 'E' ? staging_.from_bfloat16
                               : nullptr;
-    const SumKernels& sums = active_sum_kernels();
     sums_ = work_size_ == 4 ? &sums.float32 : &sums.float64;
     sum_.reducer = skip_nan_ ? &sums_->add_numbers : &sums_->add;
     sum_.ordered = true;
     if (skip_nan_ && plan.complex_parts) sum_.prepare[0] = sums_->spread_nan;
     if (kind_ < PYOPS_REDUCE_LOGSUMEXP && is_float && in_size_ == 2 && !skip_nan_) {
       sum_.reducer = type_ == 'e' ? &sums.float16 : &sums.bfloat16;
+      convert_ = nullptr;
+    } else if (kind_ == PYOPS_REDUCE_SUM && type_ == 'e') {
+      sum_.reducer = &sums.float16_numbers;
       convert_ = nullptr;
     }
     if (kind_ >= PYOPS_REDUCE_LOGSUMEXP) {
@@ -62,13 +69,21 @@ class Reduction {
 
   int run(const pyops_reduce_plan& plan, const pyops_reduce_axis* axes, const void* x, char* out,
           char* second_out) const {
+    const Axes kept(axes, plan.kept), reduced(axes + plan.kept, plan.reduced);
+    if (has_complex_rows(plan, kept, reduced)) {
+      add_complex_rows(kept, reduced.size, static_cast<const char*>(x), out);
+      return 0;
+    }
     const bool counts = kind_ == PYOPS_REDUCE_MEAN && skip_nan_;
-    Job job({axes, plan.kept}, {axes + plan.kept, plan.reduced},
+    Job job(kept, reduced,
             {const_cast<char*>(static_cast<const char*>(x)), in_size_, plan.swapped != 0, convert_},
             {writes() ? out : nullptr, out_size_, false, type_ == 'e' ? staging_.to_half : nullptr},
             work_size_, exponentials_ || counts || sum_.prepare[0], plan.complex_parts, staging_);
     // Each column of a fold finds its own extremes, and every new one takes the slow path.
     if (search_.positions && work_size_ >= 4 && job.fold >= 8) job.fold /= 4;
+    // A few rows that are wide already gain less from folding than it costs to undo.
+    const bool wide = search_.positions ? job.panel >= 16 : job.panel * work_size_ >= 128;
+    if (wide && reduced.size <= 256 && !exponentials_) job.fold = 1;
     job.plan_threads();
     parallel_for(job.panels(), job.panel_grain, [&](int64_t begin, int64_t end) {
       Walker walker(job);
@@ -169,10 +184,34 @@ class Reduction {
                       out + walker.first() * out_size_, walker.count());
   }
 
+  // To a walker each such row would be a panel of two columns, which costs more than its adding.
+  // Longer ones are still left to it, so that threads can share them.
+  bool has_complex_rows(const pyops_reduce_plan& plan, const Axes& kept,
+                        const Axes& reduced) const {
+    return plan.complex_parts && !plan.swapped && !skip_nan_ && kept.rank > 1 &&
+           kept.inner().size == 2 && reduced.rank == 1 && reduced.inner().stride == 2 * in_size_ &&
+           reduced.size <= kGrainElements;
+  }
+
+  void add_complex_rows(const Axes& parts, int64_t length, const char* x, char* out) const {
+    const Axes kept(parts.axis, parts.rank - 1);
+    parallel_for(kept.size, kGrainElements / 2 / length, [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end;) {
+        const int64_t height = std::min(end - row, kept.left_in_run(row));
+        sums_->complex_rows({x + kept.offset(row, kIn), kept.inner().stride, height, length},
+                            out + 2 * row * out_size_);
+        row += height;
+      }
+      char* const sums = out + 2 * begin * out_size_;
+      write_sums(sums, nullptr, length, sums, 2 * (end - begin));
+    });
+  }
+
   bool write_sums(char* sums, const char* counts, int64_t length, char* out, int64_t count) const {
     char* const to = type_ == 'e' ? sums : out;
     bool empty = false;
     if (kind_ == PYOPS_REDUCE_MEAN) {
+      if (!sum_.ordered) staging_.to_double('q')(sums, sums, count);
       empty = sums_->mean(sums, counts, length, to, count);
     } else if (sums_) {
       sums_->total(sums, to, count);
@@ -266,7 +305,7 @@ class Reduction {
 
 template <class Body>
 void with_reduction(int kind, char type, const Body& body) {
-  const Reduction reduction({kind, type, 0, 0, 0, 1, 1});
+  const Reduction reduction({kind, type, 0, 0, 0, 1, 1}, INT64_MAX);
   if (reduction.has_true_flags()) return body(reduction);
   const DiscardFpFlags of_comparisons;
   body(reduction);
@@ -299,7 +338,7 @@ void reduce_finish(int kind, char type, ReducePartial* partials, int64_t count, 
 int pyops_reduce(const pyops_reduce_plan* plan, const pyops_reduce_axis* axes, const void* x,
                  void* out, void* second_out) {
   using namespace pyops;
-  const Reduction reduction(*plan);
+  const Reduction reduction(*plan, Axes(axes + plan->kept, plan->reduced).size);
   const int before = fp_flags();
   if (before) std::feclearexcept(before);
   int status =

@@ -15,11 +15,12 @@ constexpr int64_t kShortestAlong = 24;
 constexpr int64_t kNarrow = 8;
 // What a transposition reads is passed over once for each row, so it has to stay in L1.
 constexpr int64_t kTransposedBytes = 16 << 10;
-constexpr int64_t kBufferedPanel = kCapacity / kTileRows, kDirectPanel = 4096;
-constexpr int64_t kGrainElements = 128 << 10;
+constexpr int64_t kBufferedPanel = kCapacity / kTileRows;
 constexpr int64_t kMostChunks = 64;
 
 }  // namespace
+
+alignas(kCacheLine) const char kZeros[kWidestPanel * 8] = {};
 
 Job::Job(Axes kept, Axes reduced, Operand input, Operand output, int work_size, bool buffered,
          bool force_across, const StagingKernels& staging)
@@ -59,10 +60,10 @@ Job::Job(Axes kept, Axes reduced, Operand input, Operand output, int work_size, 
   }
 
   panel_run = !along && one_run ? outputs.size : kept.size;
-  int64_t widest = in_direct && !buffered ? kDirectPanel
+  int64_t widest = in_direct && !buffered ? kWidestPanel
                    : in_direct            ? kBufferedPanel
                                           : buffered_elements() / std::min(kTileRows, reduced.size);
-  widest = std::min(widest, kDirectPanel);
+  widest = std::min(widest, kWidestPanel);
   if (along) {
     // Several outputs share the cost of finding each run.
     const bool many_runs = reduced.rank > 1 && elements.size >= kLongRun;

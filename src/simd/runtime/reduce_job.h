@@ -11,6 +11,8 @@ namespace pyops::reduce {
 constexpr int64_t kLongRun = 512;
 // The elements in one buffer.
 constexpr int64_t kCapacity = 8192;
+// The least work worth handing to another thread.
+constexpr int64_t kGrainElements = 128 << 10;
 
 struct Operand {
   char* data;

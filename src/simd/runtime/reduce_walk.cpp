@@ -96,6 +96,10 @@ void Walker::run_in_chunks(const Pass& pass, State result) {
 // Reduces the range into `state`, or combines it with what is there unless `fresh`.
 void Walker::walk(const Pass& pass, Range range, State state, bool fresh) {
   if (!job_.along && !pass.ordered && (range.fold > 1 || job_.fold == 1)) {
+    if (pass.reducer && pass.reducer->across_rows && range.count > kTileRows &&
+        is_evenly_spaced(pass, range)) {
+      return pass.reducer->across_rows(rows_of(range), state, {pass.order, fresh, 0, 0});
+    }
     for (int64_t done = 0; done < range.count; done += kTileRows, fresh = false) {
       const int64_t height = std::min(kTileRows, range.count - done);
       leaf(pass, {range.first + done * range.step, height, range.step, range.fold}, state, fresh);
@@ -181,19 +185,32 @@ bool Walker::is_spaced(const Pass& pass, Range range) const {
          range.count < job_.reduced.left_in_run(range.first);
 }
 
+// Whether `rows_of` describes the range, for a reduction across it.
+bool Walker::is_evenly_spaced(const Pass& pass, Range range) const {
+  return job_.in_direct && is_as_stored(pass) && panel_spans_[0].count == 1 &&
+         (range.count - 1) * range.step + range.fold <= job_.reduced.left_in_run(range.first);
+}
+
+Rows Walker::rows_of(Range range) const {
+  return {start_of(range), job_.reduced.inner().stride * range.step, range.count,
+          count_ * range.fold};
+}
+
 bool Walker::takes_block(const Pass& pass, Range range) const {
-  return pass.ordered && !job_.along && range.step == 1 && range.count > kTileRows &&
-         range.count * job_.work_size <= kSumBlockBytes && job_.in_direct && !pass.prepare[0] &&
-         !pass.maps[0] && panel_spans_[0].count == 1 &&
-         range.count <= job_.reduced.left_in_run(range.first);
+  return pass.ordered && !job_.along && range.step == range.fold && range.count > kTileRows &&
+         range.count * range.fold * job_.work_size <= kSumBlockBytes &&
+         is_evenly_spaced(pass, range);
 }
 
 void Walker::sum_block(const Pass& pass, Range range, State state, bool fresh) {
+  // Two tiles need only one row of sums.
+  if (fresh && range.count <= 2 * kTileRows) {
+    return pass.reducer->across_block(rows_of(range), state.value);
+  }
   const State own{held_, nullptr};
-  pass.reducer->across_block(start_of(range), job_.reduced.inner().stride, range.count, count_,
-                             own.value);
-  if (!fresh) return pass.reducer->merge(state, own, count_, pass.order);
-  std::memcpy(state.value, own.value, count_ * job_.work_size);
+  pass.reducer->across_block(rows_of(range), own.value);
+  if (!fresh) return pass.reducer->merge(state, own, count_ * range.fold, pass.order);
+  std::memcpy(state.value, own.value, count_ * range.fold * job_.work_size);
 }
 
 const char* Walker::short_rows() const {

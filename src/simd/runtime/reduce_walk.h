@@ -65,6 +65,8 @@ class Walker {
   bool is_spaced(const Pass& pass, Range range) const;
   bool is_in_place(const Pass& pass) const;
   bool takes_runs(const Pass& pass) const;
+  bool is_evenly_spaced(const Pass& pass, Range range) const;
+  Rows rows_of(Range range) const;
   bool takes_block(const Pass& pass, Range range) const;
   void sum_block(const Pass& pass, Range range, State state, bool fresh);
   const char* start_of(Range range) const;

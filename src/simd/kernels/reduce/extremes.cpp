@@ -23,7 +23,7 @@ struct Both {
   using V = typename O::V;
   using Source = Lane<V>;
   using Part = Bounds<V>;
-  static constexpr bool kFloat = kIsFloat<Lane<V>>;
+  static constexpr bool kFloat = kIsFloat<Lane<V>>, kAdds = false;
   O order;
 
   explicit Both(const Order& order) : order(order) {}
@@ -51,6 +51,10 @@ struct Both {
     where.store(state.extra, part.high);
   }
   PYOPS_INLINE Part row(const char* data, int64_t count) const {
+    if constexpr (std::is_same_v<O, IntegerOrder<Lane<V>>>) {
+      // With a constant order, the keys of signed integers cost nothing.
+      if (order.flip[0] == 0) return fold_lanes<Both>(fold_vectors(Both(Order{}), data, count));
+    }
     return fold_lanes<Both>(fold_vectors(*this, data, count));
   }
 };
@@ -69,18 +73,26 @@ struct Position {
     return reinterpret_cast<int64_t*>(state.extra);
   }
 
-  static PYOPS_INLINE int64_t find(const O& order, V best, const char* data, int64_t count) {
+  // The first place of `best` in a row, given the group at `first` that holds it. The last lane
+  // counts as a match, in case another thread has changed the array.
+  static PYOPS_INLINE int64_t find(const O& order, V best, const char* data, int64_t width,
+                                   int64_t first) {
     const auto matches = [&](V x) { return mask_bits(~O::before(best, order.key(x))); };
-    if (count < V::kLanes) return __builtin_ctzll(matches(load_short_row<V>(data, count)));
-    int64_t i = 0;
-    for (; i + V::kLanes < count; i += V::kLanes) {
-      if (const uint64_t found = matches(WholeVector<V>{i}.load(data))) {
-        return i + __builtin_ctzll(found);
+    const auto matches_at = [&](int64_t at) { return matches(WholeVector<V>{at}.load(data)); };
+    if (width < kLanes) return __builtin_ctzll(matches(load_short_row<V>(data, width)));
+    if constexpr (kGroup <= 64) {
+      if (width >= kGroup) {  // With no branch on the answer, which could not be predicted.
+        first = first < width - kGroup ? first : width - kGroup;
+        uint64_t found = uint64_t(1) << (kGroup - 1);
+        for (int i = 0; i < kGroup; i += kLanes) found |= matches_at(first + i) << i;
+        return first + __builtin_ctzll(found);
       }
     }
-    // The last lane counts as a match, in case another thread has changed the array.
-    const uint64_t last = matches(WholeVector<V>{count - V::kLanes}.load(data));
-    return count - V::kLanes + __builtin_ctzll(last | uint64_t(1) << (V::kLanes - 1));
+    for (; first + kLanes < width; first += kLanes) {
+      if (const uint64_t found = matches_at(first)) return first + __builtin_ctzll(found);
+    }
+    return width - kLanes +
+           __builtin_ctzll(matches_at(width - kLanes) | uint64_t(1) << (kLanes - 1));
   }
 
   template <class Combine>
@@ -107,12 +119,10 @@ struct Position {
   static void along(Tile tile, State state, const Step& step) {
     using Numbers = Ints<V>;
     const Least<O> f(step.order);
-    for (int64_t row = 0; row < tile.height; ++row) {
+    for (int64_t turn = 0; turn < tile.height; ++turn) {
+      const int64_t row = in_two_halves(turn, tile.height);
       const char* const data = tile.rows[row];
       const auto group_at = [&](int64_t at) { return data + at * sizeof(T); };
-      const auto length = [&](int64_t at) {
-        return tile.width - at < kGroup ? tile.width - at : kGroup;
-      };
       V best = step.fresh ? f.lift(OneLane<V>{0}.load(data)) : OneLane<V>{row}.load(state.value);
       int64_t winner = step.fresh ? 0 : -1;
       for (int64_t block = 0; block < tile.width; block += kBlock) {
@@ -138,8 +148,7 @@ struct Position {
       }
       if (winner < 0) continue;
       OneLane<V>{row}.store(state.value, best);
-      positions(state)[row] =
-          step.first + winner + find(f.order, best, group_at(winner), length(winner));
+      positions(state)[row] = step.first + find(f.order, best, data, tile.width, winner);
     }
   }
 

@@ -2,6 +2,7 @@
 //
 //   Source                            the type of the elements in memory
 //   V, Part                           a vector of elements, and of partial results
+//   kAdds                             false if an element may be taken twice
 //   lift(V), combine(Part, Part)
 //   load(state, where), store(state, where, Part)
 //   row(data, count)                  the result for a whole row, in lane 0, for `along`
@@ -67,21 +68,67 @@ struct FoldKernels {
 
   static void along(Tile tile, State state, const Step& step) {
     const F f(step.order);
-    for (int64_t i = 0; i < tile.height; ++i) {
+    for (int64_t turn = 0; turn < tile.height; ++turn) {
+      const int64_t i = in_two_halves(turn, tile.height);
       Part part = f.row(tile.rows[i], tile.width);
       if (!step.fresh) part = F::combine(F::load(state, OneLane<V>{i}), part);
       F::store(state, OneLane<V>{i}, part);
     }
   }
 
-  static void across(Tile tile, State state, const Step& step) {
-    const F f(step.order);
+  template <class Where>
+  static PYOPS_INLINE Part column(const F& f, const TileRows& rows, State state, bool fresh,
+                                  Where where) {
+    const Part part = rows.fold(f, where);
+    return fresh ? part : F::combine(F::load(state, where), part);
+  }
+
+  // The last vector may overlap the one before it, so it is worked out before any store.
+  static PYOPS_INLINE void across_vectors(const F& f, Tile tile, State state, bool fresh) {
     const TileRows rows(tile);
-    const bool fresh = step.fresh;
-    for_each_vector<V>(tile.width, [&](auto where) PYOPS_INLINE_BODY {
-      const Part part = rows.fold(f, where);
-      F::store(state, where, fresh ? part : F::combine(F::load(state, where), part));
-    });
+    const WholeVector<V> last{tile.width - V::kLanes};
+    const Part end = column(f, rows, state, fresh, last);
+    for (WholeVector<V> where{0}; where.at < last.at; where.at += V::kLanes) {
+      F::store(state, where, column(f, rows, state, fresh, where));
+    }
+    F::store(state, last, end);
+  }
+
+  static PYOPS_NOINLINE void across(Tile tile, State state, const Step& step) {
+    const F f(step.order);
+    if (tile.width >= V::kLanes) return across_vectors(f, tile, state, step.fresh);
+    const LastVector<V> all{0, tile.width};
+    F::store(state, all, column(f, TileRows(tile), state, step.fresh, all));
+  }
+
+  // Tile `first` of those among which rows are dealt out. Each of its rows follows one of the tile
+  // before it in memory, so that the streams go on. Rows that change nothing fill it up, and spare
+  // the loop its branches.
+  static PYOPS_INLINE void across_dealt(Rows all, int64_t first, int64_t tiles, State state,
+                                        const Step& step) {
+    const char* const start = all.data + first * all.pitch;
+    const char* const filler = F::kAdds ? kZeros : start;
+    char* rows[kTileRows];
+    int64_t height = 0;
+    for (int i = 0; i < kTileRows; ++i) {
+      const bool exists = first + i * tiles < all.height;
+      rows[i] = const_cast<char*>(exists ? start + i * tiles * all.pitch : filler);
+      height += exists;
+    }
+    // Long rows of zeros would cost more than the branches.
+    if (all.width < V::kLanes || (F::kAdds && all.width > 512 && height < kTileRows - 1)) {
+      return across({rows, height, all.width}, state, step);
+    }
+    across_vectors(F(step.order), {rows, kTileRows, all.width}, state, step.fresh);
+  }
+
+  static void across_rows(Rows rows, State state, const Step& given) {
+    // An odd number keeps long streams at different places in their pages.
+    const int64_t tiles = (rows.height + kTileRows - 1) / kTileRows | (rows.height > 256);
+    Step step = given;
+    for (int64_t tile = 0; tile < tiles; ++tile, step.fresh = false) {
+      across_dealt(rows, tile, tiles, state, step);
+    }
   }
 
   static void merge(State into, State from, int64_t count, const Order&) {
@@ -90,7 +137,7 @@ struct FoldKernels {
     });
   }
 
-  static constexpr Reducer kReducer = {along, across, merge};
+  static constexpr Reducer kReducer = {along, across, merge, across_rows};
 };
 
 // The part of a fold whose partial result is one vector.
@@ -99,6 +146,7 @@ struct SingleState {
   using Source = T;
   using V = Reg<T>;
   using Part = V;
+  static constexpr bool kAdds = false;
 
   template <class Where>
   static PYOPS_INLINE V load(State state, Where where) {

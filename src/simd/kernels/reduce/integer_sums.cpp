@@ -22,6 +22,8 @@ PYOPS_INLINE Reg<uint64_t> in_words(Reg<U> x) {
 }
 
 struct WordSum : SingleState<uint64_t> {
+  static constexpr bool kAdds = true;
+
   explicit WordSum(const Order&) {}
 
   static PYOPS_INLINE V lift(V x) { return x; }

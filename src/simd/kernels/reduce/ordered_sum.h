@@ -40,6 +40,7 @@ template <class T, bool kSkipNan = false, class S = T>
 struct Sum : SingleState<T> {
   using Source = S;
   using V = Reg<T>;
+  static constexpr bool kAdds = true;
   static constexpr int64_t kLanes = V::kLanes, kBlock = kSumBlockBytes / sizeof(T);
   static constexpr int kVectors = kBlock / kLanes;
   static constexpr int64_t kBlockBytes = kBlock * sizeof(S);
@@ -55,10 +56,10 @@ struct Sum : SingleState<T> {
   static PYOPS_INLINE V vector(const char* data, int64_t i) {
     if constexpr (std::is_same_v<S, Spaced<T>>) {
       return lift(settle(unzip(Pair<V>::load(data + i * 2 * sizeof(V))).lo));
-    } else if constexpr (kSkipNan) {
+    } else if constexpr (kSkipNan && kIsFloat<S>) {
       return lift(V::load_once(data + i * sizeof(V)));
     } else {
-      return WholeVector<V>{i * kLanes}.template load<S>(data);
+      return lift(WholeVector<V>{i * kLanes}.template load<S>(data));
     }
   }
 
@@ -73,22 +74,30 @@ struct Sum : SingleState<T> {
     }
   }
 
-  template <class First, class Add, size_t... i>
-  static PYOPS_INLINE V in_memory_order(const First& first, const Add& add,
+  // leaf(0) to leaf(whole - 1) and then `last`, folded by halves. `whole` is from kHalf to 2 kHalf,
+  // where `last` does not count. Registers hold the first half, so that the loads go forward.
+  template <class Leaf, size_t... i>
+  static PYOPS_INLINE V in_memory_order(const Leaf& leaf, int64_t whole, V last,
                                         std::index_sequence<i...>) {
-    const V held[] = {in_turn(first(i))...};
-    const V both[] = {in_turn(add(i, held[i]))...};
-    return halved<sizeof...(i)>([&](int k) PYOPS_INLINE_BODY { return both[k]; });
+    constexpr int kHalf = sizeof...(i);
+    V held[] = {in_turn(leaf(i))...};
+    const auto add = [&](int k) PYOPS_INLINE_BODY {
+      if (!PYOPS_LIKELY(k + kHalf < whole)) return held[k] = held[k] + last, false;
+      return held[k] = in_turn(held[k] + leaf(k + kHalf)), true;
+    };
+    (void)(add(i) && ...);
+    return halved<kHalf>([&](int k) PYOPS_INLINE_BODY { return held[k]; });
   }
 
-  // add(i, first(i)) for each i below kHalf, folded by halves. Where the registers can hold all of
-  // `first`, it comes before any `add`, so that the loads go forward.
-  template <int kHalf, class First, class Add>
-  static PYOPS_INLINE V folded_halves(const First& first, const Add& add) {
+  template <int kHalf, class Leaf>
+  static PYOPS_INLINE V folded_halves(const Leaf& leaf, int64_t whole, V last) {
     if constexpr (kWide) {
-      return in_memory_order(first, add, std::make_index_sequence<kHalf>());
+      return in_memory_order(leaf, whole, last, std::make_index_sequence<kHalf>());
     } else {
-      return halved<kHalf>([&](int i) PYOPS_INLINE_BODY { return add(i, first(i)); });
+      return halved<kHalf>([&](int i) PYOPS_INLINE_BODY {
+        if (i + kHalf > whole) return leaf(i);
+        return leaf(i) + (i + kHalf < whole ? leaf(i + kHalf) : last);
+      });
     }
   }
 
@@ -99,11 +108,8 @@ struct Sum : SingleState<T> {
       return last;
     } else {
       if (whole < kHalf) return short_block<kHalf / 2>(data, whole, last);
-      const auto first = [&](int i) PYOPS_INLINE_BODY { return vector(data, i); };
-      const auto add = [&](int i, V x) PYOPS_INLINE_BODY {
-        return i + kHalf < whole ? x + first(i + kHalf) : i + kHalf == whole ? x + last : x;
-      };
-      return folded_halves<kHalf>(first, add);
+      const auto leaf = [&](int i) PYOPS_INLINE_BODY { return vector(data, i); };
+      return folded_halves<kHalf>(leaf, whole, last);
     }
   }
 
@@ -111,7 +117,7 @@ struct Sum : SingleState<T> {
   // time, is best for one stream from a cache, and only hinders several from memory.
   template <int kWidth, bool kAhead>
   static PYOPS_INLINE V unrolled_block(const char* data) {
-    constexpr int kHalf = kVectors / 2, kShare = kWidth * kBlockBytes / kVectors;
+    constexpr int kShare = kWidth * kBlockBytes / kVectors;
     // Too long for the registers: the start is read twice, so that the first reading is in order.
     for (int i = 0; kWide && !kAhead && i < (kWidth - 1) * kBlockBytes; i += kCacheLine) {
       V::load_once(data + i);
@@ -121,8 +127,7 @@ struct Sum : SingleState<T> {
       const auto leaf = [&](int k) PYOPS_INLINE_BODY { return vector(data, i + k * kVectors); };
       return halved<kWidth>(leaf);
     };
-    const auto add = [&](int i, V x) PYOPS_INLINE_BODY { return x + first(i + kHalf); };
-    return folded_halves<kHalf>(first, add);
+    return folded_halves<kVectors / 2>(first, kVectors, 0);
   }
   template <int kWidth>
   static PYOPS_NOINLINE V called_block(const char* data) {
@@ -291,31 +296,44 @@ struct Sum : SingleState<T> {
     __builtin_memcpy(shared, data + bytes - rest, rest);
   }
 
-  // The rows are dealt out to tiles, so that each row of a tile follows one of the tile before it
-  // in memory. Tiles half the block apart share a row of sums, and those rows are a block again.
-  static void across_block(const char* data, int64_t pitch, int64_t height, int64_t width,
-                           char* sums) {
+  // Tiles half the block apart share a row of sums, and those rows are a block again.
+  static void across_block(Rows rows, char* sums) {
     int64_t tiles = 1;
-    while (tiles * kTileRows < height) tiles *= 2;
-    const int64_t held = (tiles + 1) / 2, step = (width * sizeof(T) / kCacheLine + 1) * kCacheLine;
+    while (tiles * kTileRows < rows.height) tiles *= 2;
+    const int64_t held = (tiles + 1) / 2;
+    const int64_t pitch = (rows.width * sizeof(T) / kCacheLine + 1) * kCacheLine;
     for (int64_t tile = 0; tile < tiles; ++tile) {
-      char* rows[kTileRows];
-      int64_t count = 0;
-      for (int64_t row = tile; row < height; row += tiles) {
-        rows[count++] = const_cast<char*>(data) + row * pitch;
-      }
-      FoldKernels<Sum>::across({rows, count, width}, {sums + (tile & (held - 1)) * step, nullptr},
-                               {{}, tile < held, 0, 0});
+      const State state{sums + (tile & (held - 1)) * pitch, nullptr};
+      FoldKernels<Sum>::across_dealt(rows, tile, tiles, state, {{}, tile < held, 0, 0});
     }
-    if (held > 1) Sum<T>::across_block(sums, step, held, width, sums);
+    if (held > 1) Sum<T>::across_block({sums, pitch, held, rows.width}, sums);
+  }
+
+  static PYOPS_NOINLINE void complex_rows(Rows rows, char* out) {
+    const int64_t blocks = rows.width / kBlock, parts = rows.width % kBlock * 2;
+    const int64_t whole = parts / kLanes, rest = parts % kLanes;
+    const Mask<V> in_row = iota<V>() < T(rest);
+    // Where the next row follows at once, the last vector can run on into it.
+    const bool runs_on =
+        rows.pitch == rows.width * 2 * int64_t(sizeof(T)) && 2 * rows.width >= kLanes;
+    for (int64_t i = 0; i < rows.height; ++i) {
+      Pairwise<V> sums;
+      const char* data = rows.data + i * rows.pitch;
+      if (blocks) add_blocks<2>(sums, data, 0, blocks);
+      data += 2 * blocks * kBlockBytes;
+      for (int64_t k = 0; k < parts * int64_t(sizeof(T)); k += kCacheLine) read_ahead<1>(data + k);
+      const V last = runs_on && i + 1 < rows.height ? keep(in_row, vector(data, whole))
+                     : rest                         ? LastVector<V>{parts - rest, rest}.load(data)
+                                                    : 0;
+      const V sum = sums.total(fold_lanes<Sum, 2>(short_block<kVectors>(data, whole, last)));
+      store_partial(out + i * 2 * sizeof(T), 2, sum);
+    }
   }
 
   // kLanes rows make `width` vectors. A block is folded down to those, and then to one row.
   static void narrow(const char* data, int64_t blocks, int64_t width, char* out) {
-    if (kIsFloat<S> && !kSkipNan && width == 2) {  // Complex numbers.
-      Pairwise<V> sums;
-      add_blocks<2>(sums, data, 0, blocks);
-      return store_partial(out, 2, sums.total(0));
+    if constexpr (kIsFloat<S> && !kSkipNan) {
+      if (width == 2) return complex_rows({data, 0, 1, blocks * kBlock}, out);
     }
     Pairwise<T> sums[kNarrowWidth];
     for (int64_t block = 0; block < blocks; ++block, data += width * kBlockBytes) {

@@ -117,6 +117,15 @@ struct RoughLeast : SingleState<T> {
   static PYOPS_INLINE V combine(V a, V b) { return lesser(a, b); }
 };
 
+// Signed integers need no keys.
+template <class T, bool kGreatest>
+struct PlainExtreme : SingleState<T> {
+  using V = Reg<T>;
+
+  static PYOPS_INLINE V lift(V x) { return x; }
+  static PYOPS_INLINE V combine(V a, V b) { return kGreatest ? greater(a, b) : lesser(a, b); }
+};
+
 template <class O>
 struct Least : SingleState<Lane<typename O::V>> {
   using V = typename O::V;
@@ -142,8 +151,17 @@ struct Least : SingleState<Lane<typename O::V>> {
       }
       return fold_lanes<Least>(best);
     } else {
-      return fold_lanes<Least>(fold_vectors(*this, data, count));
+      return fold_lanes<Least>(keys_of(data, count));
     }
+  }
+
+  PYOPS_INLINE V keys_of(const char* data, int64_t count) const {
+    using T = Lane<V>;
+    if constexpr (std::is_same_v<O, IntegerOrder<T>>) {
+      if (order.flip[0] == 0) return fold_vectors(PlainExtreme<T, false>(), data, count);
+      if (order.flip[0] == -1) return ~fold_vectors(PlainExtreme<T, true>(), data, count);
+    }
+    return fold_vectors(*this, data, count);
   }
 };
 

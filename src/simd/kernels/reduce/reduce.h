@@ -30,6 +30,21 @@ struct Tile {
   int64_t height, width;
 };
 
+// Which of `count` rows to take in each turn, so that they come as two streams.
+constexpr int64_t in_two_halves(int64_t turn, int64_t count) {
+  return (turn >> 1) + (turn & 1) * ((count + 1) >> 1);
+}
+
+// The most columns that a kernel takes across, and a row of zeros for them.
+constexpr int64_t kWidestPanel = 4096;
+extern const char kZeros[kWidestPanel * 8];
+
+// Rows that are `pitch` bytes apart.
+struct Rows {
+  const char* data;
+  int64_t pitch, height, width;
+};
+
 // Neighbouring elements of a row, from `offset` bytes after its start.
 struct Piece {
   int64_t offset, count;
@@ -61,6 +76,8 @@ struct Reducer {
   void (*along)(Tile tile, State state, const Step& step);
   void (*across)(Tile tile, State state, const Step& step);
   void (*merge)(State into, State from, int64_t count, const Order& order);
+  // Where order does not matter: as `across`, for any number of rows.
+  void (*across_rows)(Rows rows, State state, const Step& step) = nullptr;
   // For sums: as `across` into a fresh state, for whole blocks of dense rows that are narrow.
   void (*narrow)(const char* data, int64_t blocks, int64_t width, char* sums) = nullptr;
   // For sums: as `along`, for rows that each lie in `count` pieces.
@@ -69,10 +86,9 @@ struct Reducer {
   // For sums: as `along` into a fresh state, for whole blocks of every second element. It reads the
   // gap after the last one too.
   void (*along_spaced)(Tile tile, State state) = nullptr;
-  // For sums: as `across` into a fresh state, for up to a block of rows that are `pitch` bytes
-  // apart. It works in `sums`: up to kHeldBytes for each column, and kSumBlockBytes more.
-  void (*across_block)(const char* data, int64_t pitch, int64_t height, int64_t width,
-                       char* sums) = nullptr;
+  // For sums: as `across` into a fresh state, for up to a block of rows. It works in `sums`: up to
+  // kHeldBytes for each column, and kSumBlockBytes more.
+  void (*across_block)(Rows rows, char* sums) = nullptr;
 };
 
 // Turns keys back into elements, and says whether any is NaN.
@@ -100,7 +116,8 @@ using Convert = void (*)(const char* from, char* to, int64_t count);
 using Map = void (*)(Tile from, char* const* to, const char* a, const char* b, bool along);
 
 struct Sums {
-  Reducer add, add_numbers;  // The second takes NaN as zero.
+  Reducer add, add_numbers;                     // The second takes NaN as zero.
+  void (*complex_rows)(Rows rows, char* sums);  // The sum of each.
   void (*total)(const char* sums, char* out, int64_t count);
   // Divides by `counts`, or by `length` if they are null. Says whether any count is zero.
   bool (*mean)(const char* sums, const char* counts, int64_t length, char* out, int64_t count);
@@ -112,6 +129,7 @@ struct SumKernels {
   Backend backend;
   Sums float32, float64;
   Reducer float16, bfloat16;  // As float32.add, without a conversion before it.
+  Reducer float16_numbers;    // The same for float32.add_numbers.
 };
 
 struct IntegerSumKernels {

@@ -38,14 +38,18 @@ struct FloatSums {
     });
   }
 
-  static constexpr Sums kSums = {Sum<T>::reducer(), Sum<T, true>::reducer(), total, mean, is_number,
-                                 spread_nan};
+  static constexpr Sums kSums = {
+      Sum<T>::reducer(), Sum<T, true>::reducer(), Sum<T>::complex_rows, total, mean, is_number,
+      spread_nan};
 };
 
 }  // namespace
 
-extern const SumKernels sum_kernels = {Backend::PYOPS_BACKEND, FloatSums<float>::kSums,
-                                       FloatSums<double>::kSums, Sum<float, false, Half>::reducer(),
-                                       Sum<float, false, BFloat16>::reducer()};
+extern const SumKernels sum_kernels = {Backend::PYOPS_BACKEND,
+                                       FloatSums<float>::kSums,
+                                       FloatSums<double>::kSums,
+                                       Sum<float, false, Half>::reducer(),
+                                       Sum<float, false, BFloat16>::reducer(),
+                                       Sum<float, true, Half>::reducer()};
 
 }  // namespace pyops::PYOPS_BACKEND
