@@ -80,7 +80,9 @@ def reduction(name: str, x: Any, axis: Any) -> Contenders:
         contenders["NumPy"] = lambda: getattr(np, name)(x, axis)
     else:
         contenders["SciPy"] = lambda: getattr(scipy.special, name)(x, axis)
-    theirs = getattr(torch, {"max": "amax", "minmax": "aminmax"}.get(name, name), None)
+    theirs = getattr(
+        torch, {"max": "amax", "min": "amin", "minmax": "aminmax"}.get(name, name), None
+    )
     if theirs is not None:
         contenders["PyTorch"] = lambda: theirs(tensor, **dim)
     return contenders
