@@ -153,9 +153,8 @@ class Reduction {
   // This and add() say whether any result is NaN for want of numbers.
   bool search(Walker& walker, int64_t length, char* out, char* second_out) const {
     const int64_t first = walker.first(), count = walker.count();
-    const bool may_be_short = kind_ <= PYOPS_REDUCE_MAX && extremes_->short_rows;
-    if (const char* rows =
-            may_be_short && count >= kFewestShortRows ? walker.short_rows() : nullptr) {
+    const char* const rows = extremes_->short_rows ? walker.short_rows() : nullptr;
+    if (rows && kind_ <= PYOPS_REDUCE_MAX && count >= kFewestShortRows) {
       return extremes_->short_rows(rows, count, length, out + first * out_size_, search_.order);
     }
     State state = walker.result(0);

@@ -236,13 +236,12 @@ struct WithScalar : Step {
   };
 
   static int block(char* const* data, int64_t count) {
-    constexpr size_t kSize = sizeof(StoredComplex<T>);
+    constexpr size_t kSize = sizeof(StoredComplex<T>), kFirstSize = kScalar ? kSize : 0;
     Scalar scalar;
     for (auto& copy : scalar.copies) copy = load_scalar<StoredComplex<T>>(data[kScalar]);
     char* operands[] = {data[0], data[1], data[2]};
     operands[kScalar] = reinterpret_cast<char*>(&scalar);
-    return Steps < WithScalar, 2, kScalar ? kSize : 0, kScalar ? 0 : kSize,
-           kSize > ::block(operands, count);
+    return Steps<WithScalar, 2, kFirstSize, kSize - kFirstSize, kSize>::block(operands, count);
   }
 };
 
