@@ -6,7 +6,6 @@ other call, and so every error in the arguments, goes to NumPy as it came.
 """
 
 cimport numpy as cnp
-from cpython.exc cimport PyErr_Clear
 from cpython.object cimport PyObject
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int64_t, intptr_t
@@ -49,7 +48,7 @@ cdef extern from "numpy/ufuncobject.h":
     int PyArray_NDIM(Array*)
     int PyArray_TYPE(Array*)
     int PyArray_FailUnlessWriteable(Array*, const char* name) except -1
-    int PyArray_Pack(Descr*, void* item, PyObject* value)
+    int PyArray_Pack(Descr*, void* item, PyObject* value) except -1
     int PyUFunc_getfperr()
     int PyUFunc_GiveFloatingpointErrors(const char* name, int errors) except -1
 
@@ -149,8 +148,19 @@ cdef bint may_write(const Call* call, const Ufunc* ufunc, PyObject** inputs) noe
     return True
 
 
+cdef bint pack(void* item, int type, PyObject* number) except -1:
+    """False for an int beyond an integer type's range, which a comparison still takes."""
+    try:
+        PyArray_Pack(NATIVE[type], item, number)
+    except OverflowError:
+        if not cnp.PyTypeNum_ISINTEGER(type):
+            raise
+        return False
+    return True
+
+
 cdef object run(const Call* call, const Ufunc* ufunc, PyObject** inputs):
-    """The result, or None if a Python number does not fit its type."""
+    """The result, or None if a Python int does not fit its integer type."""
     cdef double scalars[PYOPS_MAX_OPERANDS][2]
     cdef char* data[PYOPS_MAX_OPERANDS]
     cdef ptrdiff_t strides[PYOPS_MAX_OPERANDS]
@@ -158,8 +168,7 @@ cdef object run(const Call* call, const Ufunc* ufunc, PyObject** inputs):
     cdef int i, errors
     for i in range(ufunc.nin):
         operands[i] = <Array*>inputs[i] if PyArray_CheckExact(inputs[i]) else NULL
-        if not operands[i] and PyArray_Pack(NATIVE[<int>call.types[i]], scalars[i], inputs[i]) < 0:
-            PyErr_Clear()
+        if not operands[i] and not pack(scalars[i], call.types[i], inputs[i]):
             return None
     if call.out:
         result = <object>call.out

@@ -39,7 +39,8 @@ def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options
         try:
             return _CLIP(x, min, max, out=out)
         except OverflowError:  # A bound that the type cannot reach.
-            pass
+            if x.dtype.kind not in "iu":
+                raise
     if options:  # NumPy's older names for the bounds.
         min = options.pop("a_min", None) if min is None else min
         max = options.pop("a_max", None) if max is None else max

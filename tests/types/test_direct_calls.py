@@ -132,6 +132,21 @@ def test_errstate_holds_and_older_flags_do_not_count():
         assert po.add(x, x).tolist() == [2, 0]
 
 
+def test_a_number_is_converted_once():
+    calls = []
+
+    def interrupt(*report):
+        calls.append(report)
+        raise KeyError
+
+    with np.errstate(over="call", call=interrupt), pytest.raises(KeyError):
+        po.add(np.ones(4, np.float32), 1e300)
+    assert len(calls) == 1
+    with pytest.warns(RuntimeWarning) as caught, pytest.raises(OverflowError):
+        po.clip(np.ones(4, np.float16), 70_000, 10**400)
+    assert len(caught) == 1
+
+
 def test_no_reference_is_gained_or_lost():
     x, out, large = np.arange(6, dtype=np.int8), np.empty(6, np.int8), 10**6
     held = (x, out, large, x.dtype)

@@ -49,7 +49,7 @@ PYOPS_INLINE V fma_rounded_to_odd(V a, V b, V c) {
 PYOPS_DIRECT(Fma, Direct<3>, (V a, V b, V c), fma_rounded_to_odd(a, b, c));
 
 // For +0 and positive finite float16 values held as floats: near enough to round as the true root
-// does. Halving the bits guesses 1 / sqrt(x) to 3.5%, and each step squares the error.
+// does. Halving the bits guesses 1 / sqrt(x) to 3.5%, and three of Newton's steps refine the root.
 template <class V>
 PYOPS_INLINE V root_by_products(V x) {
   // 1.5 times the bits of 1.0, less what centres the guess's error.

@@ -19,6 +19,7 @@ PYOPS_DISPATCH(FuseKernelTable, cast_kernels)
 namespace {
 
 constexpr int64_t kLongestBlock = 2048, kShortestBlock = 8;
+static_assert(kLongestBlock * 16 <= kInOrderBytes, "kernels must take a block in order");
 // A block is halved until its slots fit the L1 cache, but below kUsualBlock calls cost more than
 // misses do, and only the bound on memory shortens it further.
 constexpr int64_t kCacheBytes = 24 << 10, kUsualBlock = 256, kMostBytes = 1 << 20;

@@ -12,12 +12,12 @@ enum class Op {
 #undef OP
 };
 
-// Kernels take operands of up to this size from the first element to the last.
+// A kernel keeps to the order of the elements only if no operand is longer than this.
 constexpr int64_t kInOrderBytes = 32 << 10;
 
 struct Loop {
-  // Contiguous operands of any alignment. An output may be an input, or up to kInOrderBytes may lie
-  // behind one. Returns the FP flags that it derived.
+  // Contiguous operands of any alignment. An output may be an input. If the operands are within
+  // kInOrderBytes, it may also lie behind one. Returns the FP flags that it derived.
   using Block = int (*)(char* const* data, int64_t count);
   // One element after another, so that each may read what the one before wrote.
   using Walk = void (*)(char* const* data, int64_t count, const ptrdiff_t* strides);
