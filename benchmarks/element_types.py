@@ -85,7 +85,7 @@ def race(calls: Contenders) -> dict[str, float]:
     first, *others = (np.asarray(call()).ravel()[:4096].astype(complex) for call in calls.values())
     if not all(np.allclose(first, other, rtol=2e-3) for other in others):
         raise SystemExit("the contenders disagree")
-    return best_times(calls, seconds=0.4, rounds=3)
+    return best_times(calls, seconds=1, rounds=3)
 
 
 def rows(types: tuple[str, ...], operations: str, word: str) -> Iterator[tuple[str, list[float]]]:
