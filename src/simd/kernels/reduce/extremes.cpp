@@ -120,7 +120,7 @@ struct Position {
     using Numbers = Ints<V>;
     const Least<O> f(step.order);
     for (int64_t turn = 0; turn < tile.height; ++turn) {
-      const int64_t row = in_two_halves(turn, tile.height);
+      const int64_t row = row_in_turn(tile, turn, sizeof(T));
       const char* const data = tile.rows[row];
       const auto group_at = [&](int64_t at) { return data + at * sizeof(T); };
       V best = step.fresh ? f.lift(OneLane<V>{0}.load(data)) : OneLane<V>{row}.load(state.value);

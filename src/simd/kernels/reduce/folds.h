@@ -36,6 +36,12 @@ PYOPS_INLINE typename F::Part fold_lanes(typename F::Part part) {
   }
 }
 
+// Which row to take in each turn. Short rows come as two streams, from the tile's two halves.
+PYOPS_INLINE int64_t row_in_turn(Tile tile, int64_t turn, int64_t element_size) {
+  if (tile.width * element_size > 1024) return turn;
+  return (turn >> 1) + (turn & 1) * ((tile.height + 1) >> 1);
+}
+
 // A tile's row pointers, where stores cannot alias them.
 struct TileRows {
   const char* rows[kTileRows] = {};
@@ -69,7 +75,7 @@ struct FoldKernels {
   static void along(Tile tile, State state, const Step& step) {
     const F f(step.order);
     for (int64_t turn = 0; turn < tile.height; ++turn) {
-      const int64_t i = in_two_halves(turn, tile.height);
+      const int64_t i = row_in_turn(tile, turn, sizeof(typename F::Source));
       Part part = f.row(tile.rows[i], tile.width);
       if (!step.fresh) part = F::combine(F::load(state, OneLane<V>{i}), part);
       F::store(state, OneLane<V>{i}, part);
@@ -83,14 +89,17 @@ struct FoldKernels {
     return fresh ? part : F::combine(F::load(state, where), part);
   }
 
-  // The last vector may overlap the one before it, so it is worked out before any store.
+  // The last two vectors may overlap, so both are worked out before either is stored.
   static PYOPS_INLINE void across_vectors(const F& f, Tile tile, State state, bool fresh) {
     const TileRows rows(tile);
     const WholeVector<V> last{tile.width - V::kLanes};
-    const Part end = column(f, rows, state, fresh, last);
-    for (WholeVector<V> where{0}; where.at < last.at; where.at += V::kLanes) {
+    WholeVector<V> where{0};
+    for (; where.at + V::kLanes < last.at; where.at += V::kLanes) {
       F::store(state, where, column(f, rows, state, fresh, where));
     }
+    const Part before = column(f, rows, state, fresh, where);
+    const Part end = column(f, rows, state, fresh, last);
+    F::store(state, where, before);
     F::store(state, last, end);
   }
 

@@ -30,11 +30,6 @@ struct Tile {
   int64_t height, width;
 };
 
-// Which of `count` rows to take in each turn, so that they come as two streams.
-constexpr int64_t in_two_halves(int64_t turn, int64_t count) {
-  return (turn >> 1) + (turn & 1) * ((count + 1) >> 1);
-}
-
 // The most columns that a kernel takes across, and a row of zeros for them.
 constexpr int64_t kWidestPanel = 4096;
 extern const char kZeros[kWidestPanel * 8];
