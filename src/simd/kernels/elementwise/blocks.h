@@ -24,6 +24,18 @@ PYOPS_INLINE void store_trimmed(char* data, int64_t index, int64_t count, V x) {
   count >= V::kLanes ? x.store(p) : store_partial(p, count, x);
 }
 
+// Calls body(byte offset) for each vector of a cheap loop, in groups, and returns the element where
+// they end. One vector is stored before the next is loaded, or the compiler would shuffle them, and
+// the CPU's prefetcher lose track.
+template <class V, class Body>
+PYOPS_INLINE int64_t for_whole_groups(int64_t count, Body body) {
+  constexpr int kVectors = kIsPair<V> ? 2 : 4, kSize = sizeof(Lane<V>);
+  return in_streams<2, kVectors * V::kLanes, kSize>(count, [&](int64_t i) PYOPS_INLINE_BODY {
+#pragma GCC unroll 4
+    for (int k = 0; k < kVectors; ++k) body(i * kSize + k * sizeof(V));
+  });
+}
+
 template <class F, class T, class Inputs = std::make_index_sequence<F::kArity>>
 struct Blocks;
 
@@ -88,13 +100,11 @@ struct Blocks<F, T, std::index_sequence<k...>> {
 
   static int block(char* const* data, int64_t count) {
     if constexpr (F::kDirect) {
-      using Group = Repeated<V, 4 / kRegisters>;
       const char* const in[] = {data[k]...};
       char* const out = data[kOut];
-      const int64_t end =
-          in_streams<2, Group::kLanes, sizeof(T)>(count, [&](int64_t i) PYOPS_INLINE_BODY {
-            F::apply(Group::load(in[k] + i * sizeof(T))...).store(out + i * sizeof(T));
-          });
+      const int64_t end = for_whole_groups<V>(count, [&](int64_t at) PYOPS_INLINE_BODY {
+        F::apply(V::load(in[k] + at)...).store(out + at);
+      });
       return careful(data, end, count);
     } else if constexpr (kHasFastPath<F>) {
       using Group = Repeated<V, (F::template kInFlight<T> + kRegisters - 1) / kRegisters>;

@@ -82,15 +82,13 @@ constexpr Loop step_loop(bool keeps_flags) {
 template <class F, class T, size_t... k>
 int scalars_block(char* const* data, int64_t count) {
   using V = Vec<T>;
-  using Group = Repeated<V, !kFastFma ? 1 : kIsPair<V> ? 2 : 4>;
   const T scalars[] = {load_scalar<T>(data[k])...};
   const char* const in = data[0];
   char* const out = data[F::kArity];
-  const auto group = [&](int64_t i) PYOPS_INLINE_BODY {
-    F::apply(Group::load(in + i * sizeof(T)), Group(scalars[k - 1])...).store(out + i * sizeof(T));
-  };
-  for (int64_t i = in_streams<2, Group::kLanes, sizeof(T)>(count, group); i < count;
-       i += V::kLanes) {
+  const int64_t end = for_whole_groups<V>(count, [&](int64_t at) PYOPS_INLINE_BODY {
+    F::apply(V::load(in + at), V(scalars[k - 1])...).store(out + at);
+  });
+  for (int64_t i = end; i < count; i += V::kLanes) {
     const V x = load_padded<V>(in, i, count - i);
     store_trimmed(out, i, count - i, F::apply(x, V(scalars[k - 1])...));
   }
