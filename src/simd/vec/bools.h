@@ -24,7 +24,11 @@ PYOPS_INLINE __m256i pack_halves(RegMask<kLaneSize> mask) {
 }
 template <class M>
 PYOPS_INLINE __m256i pack_halves(PairMask<M> mask) {
-  return _mm256_packs_epi16(pack_halves(mask.lo), pack_halves(mask.hi));
+  __m256i low = pack_halves(mask.lo);
+  asm volatile("" : "+x"(low));  // Or GCC starts with the last comparison, and loads backward.
+  __m256i high = pack_halves(mask.hi);
+  asm volatile("" : "+x"(high));
+  return _mm256_packs_epi16(low, high);
 }
 
 template <class V>
