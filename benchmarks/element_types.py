@@ -4,8 +4,9 @@ Run `python -m benchmarks.element_types [WORD]`; a word keeps the cases whose na
 thread, and each contender writes into an array that exists already, wherever it can.
 """
 
+import itertools
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,6 +17,8 @@ import pyops as po
 from pyops._bench.timing import best_times
 
 SIZES = (16_384, 1_048_576)
+# A shared machine is slow for seconds on end, so each case is timed in this many separate passes.
+PASSES = 4
 INTEGERS = ("int8", "uint8", "int16", "int32", "int64")
 FLOATS, COMPLEX = ("float32", "float64"), ("complex64", "complex128")
 
@@ -36,6 +39,7 @@ TABLES = [
 TORCH_NAMES = {"equal": "eq", "conj": "conj_physical"}
 
 Contenders = dict[str, Callable[[], Any]]
+Case = tuple[str, str, int]  # the operation, the type and the size
 rng = np.random.default_rng(0)
 
 
@@ -85,38 +89,49 @@ def race(calls: Contenders) -> dict[str, float]:
     first, *others = (np.asarray(call()).ravel()[:4096].astype(complex) for call in calls.values())
     if not all(np.allclose(first, other, rtol=2e-3) for other in others):
         raise SystemExit("the contenders disagree")
-    return best_times(calls, seconds=1, rounds=3)
+    return best_times(calls, seconds=0.4, rounds=2)
 
 
-def rows(types: tuple[str, ...], operations: str, word: str) -> Iterator[tuple[str, list[float]]]:
-    """Each case's cells, and its speed over the faster peer's at each size."""
-    for dtype in types:
-        operands = [(draw(dtype, size), draw(dtype, size)) for size in SIZES]
-        for operation in operations.split(", "):
-            if word not in f"{operation} {dtype}":
-                continue
-            cells, ratios = [operation, dtype], []
-            for a, b in operands:
-                times = race(contenders(operation, a, b))
-                ratios.append(min(times["NumPy"], times["PyTorch"]) / times["pyops"])
-                cells += [" / ".join(f"{time / len(a) * 1e9:.3g}" for time in times.values())]
-                cells += [f"{ratios[-1]:.2f}"]
-            yield f"| {' | '.join(cells)} |", ratios
+def time_all(word: str) -> dict[Case, dict[str, float]]:
+    """Each contender's best time in any pass."""
+    best: dict[Case, dict[str, float]] = {}
+    for _, (_, _, types, operations) in itertools.product(range(PASSES), TABLES):
+        for dtype, size in itertools.product(types, SIZES):
+            a, b = draw(dtype, size), draw(dtype, size)
+            for operation in operations.split(", "):
+                if word in f"{operation} {dtype}":
+                    times = race(contenders(operation, a, b))
+                    before = best.get((operation, dtype, size), times)
+                    best[operation, dtype, size] = {k: min(times[k], before[k]) for k in times}
+    return best
 
 
 def main(word: str = "") -> None:
     po.set_num_threads(1)
     torch.set_num_threads(1)
     print(f"ns an element, as pyops ({po.cpu_capability()}) / NumPy / PyTorch; then the ratio.")
+    best = time_all(word)
     for title, bar, types, operations in TABLES:
-        table = list(rows(types, operations, word))
-        if table:
-            heads = " | ".join(f"{size:,} elements | ratio" for size in SIZES)
-            print(f"\n### {title}\n\n| operation | type | {heads} |\n|---|---|---|---|---|---|")
-            print("\n".join(line for line, _ in table))
-            ratios = [ratio for _, pair in table for ratio in pair]
-            met = sum(ratio >= bar for ratio in ratios)
-            print(f"\nBar {bar:g}x: {met} of {len(ratios)} meet it. Lowest: {min(ratios):.2f}x.")
+        cases = [
+            (operation, dtype)
+            for dtype, operation in itertools.product(types, operations.split(", "))
+            if (operation, dtype, SIZES[0]) in best
+        ]
+        if not cases:
+            continue
+        heads = " | ".join(f"{size:,} elements | ratio" for size in SIZES)
+        print(f"\n### {title}\n\n| operation | type | {heads} |\n|---|---|---|---|---|---|")
+        ratios = []
+        for operation, dtype in cases:
+            cells = [operation, dtype]
+            for size in SIZES:
+                times = best[operation, dtype, size]
+                ratios.append(min(times["NumPy"], times["PyTorch"]) / times["pyops"])
+                cells += [" / ".join(f"{time / size * 1e9:.3g}" for time in times.values())]
+                cells += [f"{ratios[-1]:.2f}"]
+            print(f"| {' | '.join(cells)} |")
+        met = sum(ratio >= bar for ratio in ratios)
+        print(f"\nBar {bar:g}x: {met} of {len(ratios)} meet it. Lowest: {min(ratios):.2f}x.")
 
 
 if __name__ == "__main__":
