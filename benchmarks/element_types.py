@@ -6,7 +6,7 @@ thread, and each contender writes into an array that exists already, wherever it
 
 import itertools
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -14,11 +14,9 @@ import numpy as np
 import torch
 
 import pyops as po
-from pyops._bench.timing import best_times
+from benchmarks.passes import Contenders, best_of_passes
 
 SIZES = (16_384, 1_048_576)
-# A shared machine is slow for seconds on end, so each case is timed in this many separate passes.
-PASSES = 4
 INTEGERS = ("int8", "uint8", "int16", "int32", "int64")
 FLOATS, COMPLEX = ("float32", "float64"), ("complex64", "complex128")
 
@@ -38,7 +36,6 @@ TABLES = [
 ]
 TORCH_NAMES = {"equal": "eq", "conj": "conj_physical"}
 
-Contenders = dict[str, Callable[[], Any]]
 Case = tuple[str, str, int]  # the operation, the type and the size
 rng = np.random.default_rng(0)
 
@@ -84,33 +81,27 @@ def contenders(operation: str, a: Any, b: Any) -> Contenders:
     }
 
 
-def race(calls: Contenders) -> dict[str, float]:
-    """Seconds a call, once all agree."""
+def checked(calls: Contenders) -> Contenders:
     first, *others = (np.asarray(call()).ravel()[:4096].astype(complex) for call in calls.values())
     if not all(np.allclose(first, other, rtol=2e-3) for other in others):
         raise SystemExit("the contenders disagree")
-    return best_times(calls, seconds=0.4, rounds=2)
+    return calls
 
 
-def time_all(word: str) -> dict[Case, dict[str, float]]:
-    """Each contender's best time in any pass."""
-    best: dict[Case, dict[str, float]] = {}
-    for _, (_, _, types, operations) in itertools.product(range(PASSES), TABLES):
+def all_cases(word: str) -> Iterator[tuple[Case, Contenders]]:
+    for _, _, types, operations in TABLES:
         for dtype, size in itertools.product(types, SIZES):
             a, b = draw(dtype, size), draw(dtype, size)
             for operation in operations.split(", "):
                 if word in f"{operation} {dtype}":
-                    times = race(contenders(operation, a, b))
-                    before = best.get((operation, dtype, size), times)
-                    best[operation, dtype, size] = {k: min(times[k], before[k]) for k in times}
-    return best
+                    yield (operation, dtype, size), checked(contenders(operation, a, b))
 
 
 def main(word: str = "") -> None:
     po.set_num_threads(1)
     torch.set_num_threads(1)
     print(f"ns an element, as pyops ({po.cpu_capability()}) / NumPy / PyTorch; then the ratio.")
-    best = time_all(word)
+    best = best_of_passes(partial(all_cases, word))
     for title, bar, types, operations in TABLES:
         cases = [
             (operation, dtype)

@@ -7,6 +7,7 @@ hold any of them.
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,9 @@ import scipy.special
 import torch
 
 import pyops as po
+from benchmarks.passes import Contenders, best_of_passes
 from pyops._bench.table import microseconds, print_header, print_row
-from pyops._bench.timing import best_times
 
-Contenders = dict[str, Callable[[], Any]]
 Case = tuple[str, float, Contenders]  # the name, the bar, and pyops with its peers
 
 MILLION, SQUARE = (1_000_000,), (1000, 1000)
@@ -180,19 +180,22 @@ def check(name: str, contenders: Contenders) -> None:
         raise SystemExit(f"{name}: the contenders disagree")
 
 
+def chosen(cases: Callable[[], Iterator[Case]]) -> Iterator[tuple[tuple[str, float], Contenders]]:
+    for name, bar, contenders in cases():
+        if not sys.argv[1:] or any(word in name for word in sys.argv[1:]):
+            check(name, contenders)
+            yield (name, bar), contenders
+
+
 def main() -> None:
     po.set_num_threads(1)
     torch.set_num_threads(1)
     warnings.filterwarnings("ignore", ".*quantize.*", UserWarning)  # PyTorch's are deprecated
     print(f"One thread, {po.cpu_capability()}. Microseconds a call.")
-    for title, cases in (("Reduction", reductions()), ("1,000,000 quantized values", quantized())):
+    for title, cases in (("Reduction", reductions), ("1,000,000 quantized values", quantized)):
         print()
         print_header(title, "pyops", "Fastest peer", "Its time", "Speed-up", "Bar")
-        for name, bar, contenders in cases:
-            if sys.argv[1:] and not any(word in name for word in sys.argv[1:]):
-                continue
-            check(name, contenders)
-            seconds = best_times(contenders, seconds=1)
+        for (name, bar), seconds in best_of_passes(partial(chosen, cases)).items():
             ours = seconds.pop("pyops")
             best, peer = min((time, peer) for peer, time in seconds.items())
             verdict = f"{bar:g}x" + ("" if best / ours >= bar else ", missed")

@@ -13,7 +13,8 @@ import numpy as np
 import torch
 
 import pyops as po
-from benchmarks.reductions import MEMORY_BOUND, Contenders, data, reduction
+from benchmarks.passes import Contenders
+from benchmarks.reductions import MEMORY_BOUND, data, reduction
 from pyops._bench.table import microseconds, print_header, print_row
 from pyops._bench.timing import best_times
 
