@@ -51,11 +51,11 @@ def cases() -> Iterator[tuple[str, Contenders]]:
         for form in ["x"] if ours.nin == 1 else ["x, y", "x, 3", "3, x"]:
             args = [operands[key] for key in form.split(", ")]
             out = ours(*args)
-            calls = {
+            calls: Contenders = {
                 "pyops": partial(ours, *args, out=out),
                 "NumPy": partial(theirs, *args, out=out),
             }
-            yield f"`{name}({form})`, {dtype}, {size:,}", dict(calls)
+            yield f"`{name}({form})`, {dtype}, {size:,}", calls
     for (name, dtype), (shape, axis) in itertools.product(each(REDUCTIONS), SHAPES):
         size_text = " x ".join(f"{n:,}" for n in shape)
         yield (

@@ -16,7 +16,7 @@ using Abs2 = ToReal<SquaredModulus>;
 using Angle = ToReal<Atan2>;
 struct Cis {};
 
-// Add, Subtract, Negative, Equal, NotEqual and Where are the real ones.
+// Add, Subtract, Negative, Square, Equal, NotEqual and Where are the real ones.
 template <class F, class T>
 constexpr Loop complex_loop() {
   using C = StoredComplex<T>;
