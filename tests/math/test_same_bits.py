@@ -1,10 +1,8 @@
 """A result depends on its operands alone: not on length, layout, neighbours, threads or ISA."""
 
-import ctypes
-import mmap
-
 import numpy as np
 import pytest
+from guard_pages import guarded_pages
 from math_reference import DTYPES, REAL, same_bits
 from sampling import SCALE
 
@@ -94,20 +92,11 @@ def test_thread_count_does_not_matter(backend, name):
     assert same_bits(call(name, [x[::-1] for x in operands]), expected[:, ::-1])
 
 
-def guarded_page():
-    """A page between two that any access faults on."""
-    pages = np.frombuffer(mmap.mmap(-1, 3 * mmap.PAGESIZE), np.uint8).reshape(3, -1)
-    for guard in (pages[0], pages[2]):
-        address, size = ctypes.c_void_p(guard.ctypes.data), ctypes.c_size_t(guard.size)
-        assert ctypes.CDLL(None).mprotect(address, size, 0) == 0
-    return pages[1]
-
-
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("name", ["exp", "cbrt", "sincos", "pow", "add", "fma"])
 def test_arrays_may_touch_a_guard_page(backend, name, dtype):
     ufunc = UFUNCS[name]
-    pages = [guarded_page().view(dtype) for _ in range(ufunc.nargs)]
+    pages = [guarded_pages().view(dtype) for _ in range(ufunc.nargs)]
     operands, _ = operands_of(name, dtype)
     expected = call(name, operands)
     for n in LENGTHS[1:]:

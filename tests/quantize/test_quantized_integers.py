@@ -1,11 +1,10 @@
 """widening_subtract, relu, relu6 and packed int4, against Python's integers."""
 
-import ctypes
-import mmap
 from fractions import Fraction
 
 import numpy as np
 import pytest
+from guard_pages import guarded_pages
 from sampling import scaled
 
 import pyops as po
@@ -130,9 +129,7 @@ def test_threads_share_long_arrays(backend):
 @pytest.mark.host
 def test_nothing_is_read_past_the_end(backend):
     """The arrays end where a page that cannot be read begins."""
-    page = np.frombuffer(mmap.mmap(-1, 2 * mmap.PAGESIZE), np.uint8)[: mmap.PAGESIZE]
-    guard = ctypes.c_void_p(page.ctypes.data + mmap.PAGESIZE)
-    assert ctypes.CDLL(None).mprotect(guard, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
+    page = guarded_pages()
     page[:] = 1
     assert po.pack_int4(page[-7:]).tobytes() == b"\x11\x11\x11\x01"
     assert po.unpack_int4(page[-4:], 7).tolist() == [1, 0, 1, 0, 1, 0, 1]

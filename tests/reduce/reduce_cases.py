@@ -4,12 +4,17 @@ import math
 import warnings
 
 import numpy as np
+import pytest
+
+import pyops as po
+
+ignore_warnings = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 INTEGERS = ["bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
 FLOATS = ["float16", "float32", "float64"]
 SEARCHES = ["max", "min", "argmax", "argmin", "nanmax", "nanmin", "nanargmax", "nanargmin"]
 
-# Between them they take every route: along and across, transposed, folded, and through buffers.
+# Between them they take every route: along, across, stacked, transposed, folded and buffered.
 SHAPES = [
     ((1,), None),
     ((19,), 0),
@@ -20,6 +25,8 @@ SHAPES = [
     ((70, 4), -1),
     ((40, 11), 1),
     ((301, 3), 0),
+    ((2051, 3), 0),
+    ((41, 530), 0),
     ((48, 20), 0),
     ((11, 150), 0),
     ((5, 9, 6), 1),
@@ -127,3 +134,36 @@ def documented_sum(row):
 def assert_same(got, expected, note=""):
     assert (got.dtype, got.shape) == (expected.dtype, expected.shape), note
     assert np.array_equal(got, expected, equal_nan=got.dtype.kind in "fc"), note
+
+
+def check_searches(x, axis, names):
+    for name in names:
+        note = f"{name} of {x.dtype}{x.shape}, strides {x.strides}, axis {axis}"
+        expected = searched(name, x, axis)
+        if expected is None:
+            with pytest.raises(ValueError, match="All-NaN slice"):
+                getattr(po, name)(x, axis)
+        else:
+            assert_same(getattr(po, name)(x, axis), expected, note)
+    for got, name in zip(po.minmax(x, axis), ("min", "max"), strict=True):
+        assert_same(got, searched(name, x, axis), f"minmax of {x.dtype}{x.shape}, axis {axis}")
+
+
+def check_sums(x, axis):
+    rows = as_rows(x, axis)
+    for name in ("sum", "mean") if x.dtype.kind in "biu" else ("sum", "mean", "nansum", "nanmean"):
+        note = f"{name} of {x.dtype}{x.shape}, strides {x.strides}, axis {axis}"
+        got, function = getattr(po, name)(x, axis), getattr(np, name)
+        if got.dtype.kind in "iu":
+            assert_same(got, function(rows, -1), note)
+            continue
+        assert got.dtype == function(np.ones(1, x.dtype.newbyteorder("="))).dtype, note
+        wide = np.ascontiguousarray(rows, np.result_type(x.dtype, np.float64))
+        expected, size = function(wide, -1), function(np.abs(wide), -1)
+        finite = np.isfinite(expected)
+        assert np.array_equal(np.isfinite(got), finite), note
+        if got.dtype.kind == "f":
+            assert np.array_equal(got[~finite], expected[~finite], equal_nan=True), note
+        limits = np.finfo(got.dtype)
+        bound = 8 * float(limits.eps) * size + float(limits.smallest_subnormal)
+        assert (np.abs(got - expected) <= bound)[finite].all(), note

@@ -13,51 +13,18 @@ from reduce_cases import (
     SHAPES,
     as_rows,
     assert_same,
+    check_searches,
+    check_sums,
     documented_sum,
+    ignore_warnings,
     random_layout,
     random_shape,
-    searched,
     values,
     with_specials,
 )
 from sampling import scaled
 
 import pyops as po
-
-ignore_warnings = pytest.mark.filterwarnings("ignore::RuntimeWarning")
-
-
-def check_searches(x, axis, names):
-    for name in names:
-        note = f"{name} of {x.dtype}{x.shape}, strides {x.strides}, axis {axis}"
-        expected = searched(name, x, axis)
-        if expected is None:
-            with pytest.raises(ValueError, match="All-NaN slice"):
-                getattr(po, name)(x, axis)
-        else:
-            assert_same(getattr(po, name)(x, axis), expected, note)
-    for got, name in zip(po.minmax(x, axis), ("min", "max"), strict=True):
-        assert_same(got, searched(name, x, axis), f"minmax of {x.dtype}{x.shape}, axis {axis}")
-
-
-def check_sums(x, axis):
-    rows = as_rows(x, axis)
-    for name in ("sum", "mean") if x.dtype.kind in "biu" else ("sum", "mean", "nansum", "nanmean"):
-        note = f"{name} of {x.dtype}{x.shape}, strides {x.strides}, axis {axis}"
-        got, function = getattr(po, name)(x, axis), getattr(np, name)
-        if got.dtype.kind in "iu":
-            assert_same(got, function(rows, -1), note)
-            continue
-        assert got.dtype == function(np.ones(1, x.dtype.newbyteorder("="))).dtype, note
-        wide = np.ascontiguousarray(rows, np.result_type(x.dtype, np.float64))
-        expected, size = function(wide, -1), function(np.abs(wide), -1)
-        finite = np.isfinite(expected)
-        assert np.array_equal(np.isfinite(got), finite), note
-        if got.dtype.kind == "f":
-            assert np.array_equal(got[~finite], expected[~finite], equal_nan=True), note
-        limits = np.finfo(got.dtype)
-        bound = 8 * float(limits.eps) * size + float(limits.smallest_subnormal)
-        assert (np.abs(got - expected) <= bound)[finite].all(), note
 
 
 @ignore_warnings
@@ -248,14 +215,6 @@ def test_sums_of_wide_rows_follow_the_documented_order(backend, height):
         assert_same(po.sum(x, 0)[::257], expected)
 
 
-@pytest.mark.parametrize("shape", [(2, 50, 50), (2, 100, 20), (1, 400, 100), (3, 9, 33)])
-def test_sums_down_small_matrices_follow_the_documented_order(backend, shape):
-    for dtype in ("float32", "float64"):
-        x = np.random.default_rng(9).standard_normal(shape).astype(dtype)
-        expected = [documented_sum(column) for column in x[-1].T]
-        assert_same(po.sum(x, 1)[-1], np.array(expected))
-
-
 @pytest.mark.parametrize("dtype", ["int8", "uint16", "int64", "float16", "float64"])
 @pytest.mark.parametrize("height", [9, 70, 300])
 def test_every_row_of_a_tall_matrix_counts_once(backend, dtype, height):
@@ -291,6 +250,8 @@ def test_float_sums_are_accurate_along_the_outer_axis(backend):
         ((300_001,), None),
         ((100_003, 3), 0),
         ((70_001, 4), 1),
+        ((3, 100_003), 0),
+        ((701, 41, 11), 1),
         pytest.param((3, 2, 200_001), (0, 2), marks=pytest.mark.host),
         pytest.param((1500, 700), 0, marks=pytest.mark.host),
         pytest.param((1500, 700), 1, marks=pytest.mark.host),

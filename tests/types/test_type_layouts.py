@@ -1,11 +1,9 @@
 """Every loop beyond float32 and float64 math gives the same bits wherever an element lies."""
 
-import ctypes
-import mmap
-
 import numpy as np
 import pytest
 from complex_reference import samples, special_values
+from guard_pages import guarded_pages
 from sampling import scaled
 
 import pyops as po
@@ -136,13 +134,7 @@ def test_threads(backend, code):
 
 @pytest.fixture(scope="module")
 def guarded():
-    """Four pages, each between two that may not be touched."""
-    page = mmap.PAGESIZE
-    memory = np.frombuffer(mmap.mmap(-1, 9 * page), np.uint8)
-    for start in range(0, 9 * page, 2 * page):
-        address = ctypes.c_void_p(memory.ctypes.data + start)
-        assert ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(page), 0) == 0
-    return [memory[start : start + page] for start in range(page, 9 * page, 2 * page)]
+    return [guarded_pages() for _ in range(4)]
 
 
 @each_type

@@ -3,6 +3,7 @@
 
 #include "runtime/fp_flags.h"
 #include "runtime/item_size.h"
+#include "runtime/reduce_stack.h"
 #include "runtime/reduce_walk.h"
 #include "runtime/rounding.h"
 #include "runtime/threads.h"
@@ -30,8 +31,8 @@ class Reduction {
     in_size_ = size_of(type_);
     if (kind_ < PYOPS_REDUCE_SUM) {
       work_size_ = out_size_ = in_size_;
-      if (type_ == '?') convert_ = staging_.from_bool;
       choose_search(is_float);
+      if (type_ == '?' && search_.positions) convert_ = staging_.from_bool;
       return;
     }
     work_size_ = is_float && in_size_ <= 4 ? 4 : 8;
@@ -40,8 +41,9 @@ class Reduction {
     // Where float64 holds every partial sum, a mean may add the integers themselves.
     const bool exact = in_size_ <= 4 && length <= int64_t(1) << (53 - 8 * in_size_);
     if (!is_float && (kind_ == PYOPS_REDUCE_SUM || (kind_ == PYOPS_REDUCE_MEAN && exact))) {
-      if (type_ == '?') convert_ = staging_.from_bool;
-      sum_.reducer = active_integer_sum_kernels().reducer(in_size_, is_one_of(type_, "bhi"));
+      const IntegerSumKernels& integers = active_integer_sum_kernels();
+      sum_.reducer =
+          type_ == '?' ? &integers.bools : integers.reducer(in_size_, is_one_of(type_, "bhi"));
       if (kind_ == PYOPS_REDUCE_MEAN) sums_ = &sums.float64;
       return;
     }
@@ -70,37 +72,25 @@ class Reduction {
   int run(const pyops_reduce_plan& plan, const pyops_reduce_axis* axes, const void* x, char* out,
           char* second_out) const {
     const Axes kept(axes, plan.kept), reduced(axes + plan.kept, plan.reduced);
+    const char* const data = static_cast<const char*>(x);
     if (has_complex_rows(plan, kept, reduced)) {
-      add_complex_rows(kept, reduced.size, static_cast<const char*>(x), out);
+      add_complex_rows(kept, reduced.size, data, out);
       return 0;
     }
-    const bool counts = kind_ == PYOPS_REDUCE_MEAN && skip_nan_;
-    Job job(kept, reduced,
-            {const_cast<char*>(static_cast<const char*>(x)), in_size_, plan.swapped != 0, convert_},
-            {writes() ? out : nullptr, out_size_, false, type_ == 'e' ? staging_.to_half : nullptr},
-            work_size_, exponentials_ || counts || sum_.prepare[0], plan.complex_parts, staging_);
-    // Each column of a fold finds its own extremes, and every new one takes the slow path.
-    if (search_.positions && work_size_ >= 4 && job.fold >= 8) job.fold /= 4;
-    // A few rows that are wide already gain less from folding than it costs to undo.
-    const bool wide = search_.positions ? job.panel >= 16 : job.panel * work_size_ >= 128;
-    if (wide && reduced.size <= 256 && !exponentials_) job.fold = 1;
-    job.plan_threads();
-    parallel_for(job.panels(), job.panel_grain, [&](int64_t begin, int64_t end) {
-      Walker walker(job);
-      for (int64_t panel = begin; walker && panel < end; ++panel) {
-        walker.choose_panel(panel);
-        bool all_nan = false;
-        if (exponentials_) {
-          softmax(job, walker, out);
-        } else if (extremes_) {
-          all_nan = search(walker, job.reduced.size, out, second_out);
-        } else {
-          all_nan = add(walker, job.reduced.size, counts, out);
-        }
-        if (all_nan && skip_nan_) job.status |= PYOPS_REDUCE_ALL_NAN;
-      }
-    });
-    return job.status;
+    const StackJob stack{kept,
+                         reduced,
+                         data,
+                         in_size_,
+                         search_.positions ? 8 : work_size_,
+                         pass().reducer,
+                         pass().order,
+                         sum_.ordered ? &sums_->add : nullptr};
+    const int status = !plan.swapped && !convert_ && !is_buffered() && stack.suits()
+                           ? run_stack(stack, out, second_out)
+                           : walk(plan, kept, reduced, data, out, second_out);
+    as_bools(out, kept.size);
+    if (kind_ == PYOPS_REDUCE_MINMAX) as_bools(second_out, kept.size);
+    return skip_nan_ ? status : status & ~PYOPS_REDUCE_ALL_NAN;
   }
 
   bool has_true_flags() const { return !extremes_; }
@@ -129,10 +119,13 @@ class Reduction {
   void finish(ReducePartial& total, int64_t length, char* out) const {
     extremes_ ? extremes_->unkey(total.bytes, out, 1, search_.order)
               : write_sums(total.bytes, nullptr, length, out, 1);
+    as_bools(out, 1);
   }
 
  private:
   bool writes() const { return kind_ >= PYOPS_REDUCE_SOFTMAX; }
+  bool counts() const { return kind_ == PYOPS_REDUCE_MEAN && skip_nan_; }
+  bool is_buffered() const { return exponentials_ || counts() || sum_.prepare[0]; }
   const Pass& pass() const { return extremes_ ? search_ : sum_; }
 
   void choose_search(bool is_float) {
@@ -142,12 +135,51 @@ class Reduction {
         kind_ == PYOPS_REDUCE_MIN || kind_ == PYOPS_REDUCE_ARGMIN || kind_ == PYOPS_REDUCE_MINMAX;
     const uint64_t sign = uint64_t(1) << (8 * work_size_ - 1);
     uint64_t flip = least ? 0 : is_float ? sign : ~uint64_t(0);
-    if (!is_float && is_one_of(type_, "BHILQ")) flip ^= sign;
+    if (!is_float && is_one_of(type_, "?BHILQ")) flip ^= sign;
     search_.order = {flip, int16_t(type_ == 'e' ? 0x7c00 : 0x7f80), skip_nan_};
     search_.positions = kind_ == PYOPS_REDUCE_ARGMIN || kind_ == PYOPS_REDUCE_ARGMAX;
     search_.reducer = search_.positions              ? &extremes_->position
                       : kind_ == PYOPS_REDUCE_MINMAX ? &extremes_->both
                                                      : &extremes_->least;
+  }
+
+  // Bools are searched as bytes, of which any but 0 is true.
+  void as_bools(char* extremes, int64_t count) const {
+    if (type_ == '?' && kind_ <= PYOPS_REDUCE_MINMAX) staging_.from_bool(extremes, extremes, count);
+  }
+
+  int run_stack(const StackJob& job, char* out, char* second_out) const {
+    if (kind_ != PYOPS_REDUCE_MEAN && !(sums_ && type_ == 'e')) {
+      return job.run({out, kind_ == PYOPS_REDUCE_MINMAX ? second_out : nullptr}, nullptr);
+    }
+    return job.run({}, [&](char* sums, int64_t first, int64_t count) {
+      write_sums(sums, nullptr, job.reduced.size, out + first * out_size_, count);
+    });
+  }
+
+  int walk(const pyops_reduce_plan& plan, Axes kept, Axes reduced, const char* x, char* out,
+           char* second_out) const {
+    Job job(kept, reduced, {const_cast<char*>(x), in_size_, plan.swapped != 0, convert_},
+            {writes() ? out : nullptr, out_size_, false, type_ == 'e' ? staging_.to_half : nullptr},
+            work_size_, is_buffered(), plan.complex_parts, staging_);
+    if (!exponentials_) job.limit_fold(search_.positions);
+    job.plan_threads();
+    parallel_for(job.panels(), job.panel_grain, [&](int64_t begin, int64_t end) {
+      Walker walker(job);
+      for (int64_t panel = begin; walker && panel < end; ++panel) {
+        walker.choose_panel(panel);
+        bool all_nan = false;
+        if (exponentials_) {
+          softmax(job, walker, out);
+        } else if (extremes_) {
+          all_nan = search(walker, job.reduced.size, out, second_out);
+        } else {
+          all_nan = add(walker, job.reduced.size, out);
+        }
+        if (all_nan) job.status |= PYOPS_REDUCE_ALL_NAN;
+      }
+    });
+    return job.status;
   }
 
   // This and add() say whether any result is NaN for want of numbers.
@@ -171,15 +203,15 @@ class Reduction {
     return extremes_->unkey(state.value, out + first * out_size_, count, search_.order);
   }
 
-  bool add(Walker& walker, int64_t length, bool counts, char* out) const {
+  bool add(Walker& walker, int64_t length, char* out) const {
     walker.run(sum_, walker.result(0));
-    if (counts) {
+    if (counts()) {
       Pass counting = sum_;
       counting.reducer = &sums_->add;
       counting.prepare[counting.prepare[0] ? 1 : 0] = sums_->is_number;
       walker.run(counting, walker.result(1));
     }
-    return write_sums(walker.result(0).value, counts ? walker.result(1).value : nullptr, length,
+    return write_sums(walker.result(0).value, counts() ? walker.result(1).value : nullptr, length,
                       out + walker.first() * out_size_, walker.count());
   }
 

@@ -91,6 +91,14 @@ Job::Job(Axes kept, Axes reduced, Operand input, Operand output, int work_size, 
 
 int64_t Job::buffered_elements() const { return std::min(kCapacity, kBufferedBytes / work_size); }
 
+void Job::limit_fold(bool positions) {
+  // Each column of a fold finds its own extremes, and every new one takes the slow path.
+  if (positions && work_size >= 4 && fold >= 8) fold /= 4;
+  // A few rows that are wide already gain less from folding than it costs to undo.
+  const bool wide = positions ? panel >= 16 : panel * work_size >= 128;
+  if (wide && reduced.size <= 256) fold = 1;
+}
+
 void Job::plan_threads() {
   const int threads = pyops_get_num_threads();
   panel_grain = kGrainElements / panel / reduced.size;

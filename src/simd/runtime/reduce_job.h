@@ -30,6 +30,7 @@ struct Job {
   Job(Axes kept, Axes reduced, Operand in, Operand out, int work_size, bool buffered,
       bool force_across, const StagingKernels& staging);
 
+  void limit_fold(bool positions);  // Not for softmax and its kin.
   void plan_threads();
   int64_t buffered_elements() const;  // As many as a buffered tile should have.
 

@@ -223,10 +223,8 @@ const char* Walker::start_of(Range range) const {
 }
 
 bool Walker::is_narrow(const Pass& pass, Range range) const {
-  return job_.fold > 1 && pass.ordered && count_ <= kNarrowWidth && job_.in_direct &&
-         !pass.prepare[0] && !pass.maps[0] && range.step == 1 &&
-         range.count * job_.work_size % kSumBlockBytes == 0 &&
-         range.count <= job_.reduced.left_in_run(range.first);
+  return job_.fold > 1 && pass.ordered && count_ <= kNarrowWidth && range.step == 1 &&
+         range.count * job_.work_size % kSumBlockBytes == 0 && is_evenly_spaced(pass, range);
 }
 
 int64_t Walker::fold_of(const Pass& pass, Range range) const {

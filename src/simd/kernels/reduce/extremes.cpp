@@ -40,22 +40,67 @@ struct Both {
     const V high = where.load(state.extra);
     return {where.load(state.value), high, high};
   }
+  static PYOPS_INLINE V greatest(Part part) {
+    if constexpr (kFloat) {
+      return select(is_nan(part.low), part.low, copysign(part.high, part.signs));
+    } else if constexpr (std::is_same_v<O, ShortFloatOrder>) {
+      return select(part.low == INT16_MIN, part.low, part.high);
+    } else {
+      return part.high;
+    }
+  }
   template <class Where>
   static PYOPS_INLINE void store(State state, Where where, Part part) {
-    if constexpr (kFloat) {
-      part.high = select(is_nan(part.low), part.low, copysign(part.high, part.signs));
-    } else if constexpr (std::is_same_v<O, ShortFloatOrder>) {
-      part.high = select(part.low == INT16_MIN, part.low, part.high);
-    }
     where.store(state.value, part.low);
-    where.store(state.extra, part.high);
+    where.store(state.extra, greatest(part));
   }
+  template <class Where>
+  PYOPS_INLINE void write(State out, Where where, Part part, int64_t) const {
+    where.store(out.value, order.element(part.low));
+    where.store(out.extra, order.element(greatest(part)));
+  }
+  static PYOPS_INLINE uint64_t lacks_numbers(Part) { return 0; }
   PYOPS_INLINE Part row(const char* data, int64_t count) const {
     if constexpr (std::is_same_v<O, IntegerOrder<Lane<V>>>) {
       // With a constant order, the keys of signed integers cost nothing.
       if (order.flip[0] == 0) return fold_lanes<Both>(fold_vectors(Both(Order{}), data, count));
     }
     return fold_lanes<Both>(fold_vectors(*this, data, count));
+  }
+};
+
+// For StackKernel: the first least key of elements of the type S, and how many rows came after it.
+template <class O, class S = Lane<typename O::V>>
+struct FirstLeast {
+  using V = typename O::V;
+  using Source = S;
+  struct Part {
+    V key;
+    Ints<V> age;
+  };
+  static constexpr bool kAdds = false;
+  O order;
+
+  explicit FirstLeast(const Order& given)
+      : order({sizeof(S) == 1 ? uint64_t(int8_t(given.flip)) : given.flip, given.infinity,
+               given.skip_nan}) {}
+
+  PYOPS_INLINE Part lift(V x) const { return {order.key(x), 0}; }
+  static PYOPS_INLINE Part combine(Part rows, Part next) {
+    const Mask<V> wins = O::before(next.key, rows.key);
+    return {select(wins, next.key, rows.key), keep(~wins, rows.age + 1)};
+  }
+  template <class Where>
+  static PYOPS_INLINE void write(State out, Where where, Part part, int64_t height) {
+    using Wide = Reg<int64_t>;
+    Signed<Lane<V>> rows[V::kLanes];
+    (Ints<V>(height - 1) - part.age).store(rows);
+    for_each_vector<Wide>(where.count, [&](auto some) PYOPS_INLINE_BODY {
+      some.store(out.value + where.at * sizeof(int64_t), load_as<Wide>(rows + some.at));
+    });
+  }
+  PYOPS_INLINE uint64_t lacks_numbers(Part part) const {
+    return O::kMaySkip ? mask_bits(order.nan(part.key)) : 0;
   }
 };
 
@@ -189,6 +234,10 @@ struct Position {
     });
   }
 
+  // A byte could not count the rows.
+  using Down =
+      std::conditional_t<sizeof(T) == 1, FirstLeast<IntegerOrder<int16_t>, T>, FirstLeast<O>>;
+
   static void merge(State into, State from, int64_t count, const Order&) {
     for (int64_t i = 0; i < count; ++i) {
       const V a = OneLane<V>{i}.load(into.value), b = OneLane<V>{i}.load(from.value);
@@ -198,6 +247,8 @@ struct Position {
       positions(into)[i] = positions(from)[i];
     }
   }
+
+  static constexpr Reducer kReducer = {along, across, merge, StackKernel<Down>::down};
 };
 
 // Each step takes the lesser of neighbours, and so halves the rows.
@@ -251,11 +302,8 @@ bool unkey(const char* keys, char* out, int64_t count, const Order& given) {
 
 template <class O, class BothOrder = O>
 constexpr Extremes kExtremes = [] {
-  Extremes all = {FoldKernels<Least<O>>::kReducer,
-                  FoldKernels<Both<BothOrder>>::kReducer,
-                  {Position<O>::along, Position<O>::across, Position<O>::merge},
-                  unkey<O>,
-                  nullptr};
+  Extremes all = {FoldKernels<Least<O>>::kReducer, FoldKernels<Both<BothOrder>>::kReducer,
+                  Position<O>::kReducer, unkey<O>, nullptr};
   if constexpr (sizeof(Lane<typename O::V>) >= 4) all.short_rows = short_rows<O>;
   return all;
 }();

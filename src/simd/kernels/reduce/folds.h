@@ -5,10 +5,12 @@
 //   kAdds                             false if an element may be taken twice
 //   lift(V), combine(Part, Part)
 //   load(state, where), store(state, where, Part)
+//   write, lacks_numbers              see stack.h
 //   row(data, count)                  the result for a whole row, in lane 0, for `along`
 #pragma once
 
 #include "kernels/reduce/reduce.h"
+#include "kernels/reduce/stack.h"
 #include "kernels/rows.h"
 
 namespace pyops::PYOPS_BACKEND {
@@ -52,6 +54,9 @@ struct TileRows {
       if (i == height) break;
       rows[i] = tile.rows[i];
     }
+  }
+  PYOPS_INLINE TileRows(const char* first, int64_t pitch) : height(kTileRows) {
+    for (int i = 0; i < kTileRows; ++i) rows[i] = first + i * pitch;
   }
 
   // Rows kFirst, kFirst + kStep, ..., folded by halves.
@@ -146,7 +151,7 @@ struct FoldKernels {
     });
   }
 
-  static constexpr Reducer kReducer = {along, across, merge, across_rows};
+  static constexpr Reducer kReducer = {along, across, merge, StackKernel<F>::down, across_rows};
 };
 
 // The part of a fold whose partial result is one vector.
@@ -165,6 +170,7 @@ struct SingleState {
   static PYOPS_INLINE void store(State state, Where where, V part) {
     where.store(state.value, part);
   }
+  static PYOPS_INLINE uint64_t lacks_numbers(V) { return 0; }
 };
 
 }  // namespace pyops::PYOPS_BACKEND

@@ -28,6 +28,10 @@ struct WordSum : SingleState<uint64_t> {
 
   static PYOPS_INLINE V lift(V x) { return x; }
   static PYOPS_INLINE V combine(V a, V b) { return a + b; }
+  template <class Where>
+  static PYOPS_INLINE void write(State out, Where where, V sum, int64_t) {
+    store(out, where, sum);
+  }
 
   static PYOPS_INLINE V row(const char* data, int64_t count) {
     Pair<V> sums = 0;
@@ -41,7 +45,8 @@ struct WordSum : SingleState<uint64_t> {
   }
 };
 
-template <class S>
+// With kTruth, any byte but 0 counts as 1.
+template <class S, bool kTruth = false>
 struct NarrowSum : WordSum {
   using Source = S;
   using U = Unsigned<S>;
@@ -53,6 +58,9 @@ struct NarrowSum : WordSum {
 
   using WordSum::WordSum;
 
+  static PYOPS_INLINE V lift(V x) { return kTruth ? (x + 255) >> 8 : x; }
+  static PYOPS_INLINE Elements counted(Elements x) { return kTruth ? lesser(x, 1) : x ^ kBias; }
+
   static PYOPS_INLINE V row(const char* data, int64_t count) {
     const int64_t whole = count / Elements::kLanes, rest = count % Elements::kLanes;
     V total = 0;
@@ -60,11 +68,12 @@ struct NarrowSum : WordSum {
       Reg<Wider<U>> sums = 0;
 #pragma GCC unroll 4
       for (int64_t left = whole - i < kStretch ? whole - i : kStretch; left > 0; --left, ++i) {
-        sums = sums + add_neighbours(Elements::load(data + i * sizeof(Elements)) ^ kBias);
+        sums = sums + add_neighbours(counted(Elements::load(data + i * sizeof(Elements))));
       }
       total = total + in_words(sums);
     }
-    if (rest) total = total + in_words(LastVector<Elements>{count - rest, rest}.load(data) ^ kBias);
+    if (rest)
+      total = total + in_words(counted(LastVector<Elements>{count - rest, rest}.load(data)));
     // The last vector's padding took the bias too.
     return fold_lanes<WordSum>(total) - uint64_t(whole + (rest > 0)) * Elements::kLanes * kBias;
   }
@@ -85,6 +94,7 @@ const Reducer* reducer(int size, bool is_signed) {
 
 }  // namespace
 
-extern const IntegerSumKernels integer_sum_kernels = {Backend::PYOPS_BACKEND, reducer};
+extern const IntegerSumKernels integer_sum_kernels = {
+    Backend::PYOPS_BACKEND, reducer, FoldKernels<NarrowSum<uint8_t, true>>::kReducer};
 
 }  // namespace pyops::PYOPS_BACKEND

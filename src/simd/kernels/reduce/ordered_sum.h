@@ -53,6 +53,11 @@ struct Sum : SingleState<T> {
 
   static PYOPS_INLINE V lift(V x) { return kSkipNan ? keep(x == x, x) : x; }
   static PYOPS_INLINE V combine(V a, V b) { return a + b; }
+  // As in NumPy, a sum starts from +0, so it is never -0.
+  template <class Where>
+  static PYOPS_INLINE void write(State out, Where where, V sum, int64_t = 0) {
+    where.store(out.value, sum + T(0));
+  }
   static PYOPS_INLINE V vector(const char* data, int64_t i) {
     if constexpr (std::is_same_v<S, Spaced<T>>) {
       return lift(settle(unzip(Pair<V>::load(data + i * 2 * sizeof(V))).lo));
@@ -296,19 +301,6 @@ struct Sum : SingleState<T> {
     __builtin_memcpy(shared, data + bytes - rest, rest);
   }
 
-  // Tiles half the block apart share a row of sums, and those rows are a block again.
-  static void across_block(Rows rows, char* sums) {
-    int64_t tiles = 1;
-    while (tiles * kTileRows < rows.height) tiles *= 2;
-    const int64_t held = (tiles + 1) / 2;
-    const int64_t pitch = (rows.width * sizeof(T) / kCacheLine + 1) * kCacheLine;
-    for (int64_t tile = 0; tile < tiles; ++tile) {
-      const State state{sums + (tile & (held - 1)) * pitch, nullptr};
-      FoldKernels<Sum>::across_dealt(rows, tile, tiles, state, {{}, tile < held, 0, 0});
-    }
-    if (held > 1) Sum<T>::across_block({sums, pitch, held, rows.width}, sums);
-  }
-
   static PYOPS_NOINLINE void complex_rows(Rows rows, char* out) {
     const int64_t blocks = rows.width / kBlock, parts = rows.width % kBlock * 2;
     const int64_t whole = parts / kLanes, rest = parts % kLanes;
@@ -352,13 +344,6 @@ struct Sum : SingleState<T> {
       }
     }
     for (int64_t k = 0; k < width; ++k) store_scalar(out + k * sizeof(T), sums[k].total(0));
-  }
-
-  static constexpr Reducer reducer() {
-    Reducer all = {along, FoldKernels<Sum>::across, FoldKernels<Sum>::merge};
-    all.narrow = narrow, all.along_runs = along_runs, all.across_block = across_block;
-    if constexpr (kIsFloat<S>) all.along_spaced = along_spaced;
-    return all;
   }
 };
 

@@ -15,6 +15,7 @@ namespace pyops::PYOPS_BACKEND {
 template <class T>
 struct IntegerOrder {
   using V = Reg<T>;
+  static constexpr bool kMaySkip = false;
   V flip;
 
   explicit IntegerOrder(const Order& order) : flip(T(order.flip)) {}
@@ -30,6 +31,7 @@ struct IntegerOrder {
 // bits order as an integer's do.
 struct ShortFloatOrder {
   using V = Reg<int16_t>;
+  static constexpr bool kMaySkip = true;
   V flip, infinity, nan_key;
 
   explicit ShortFloatOrder(const Order& order)
@@ -52,6 +54,7 @@ struct ShortFloatOrder {
 template <class T, bool kSkipNan>
 struct FloatOrder {
   using V = Reg<T>;
+  static constexpr bool kMaySkip = kSkipNan;
   V flip;
 
   explicit FloatOrder(const Order& order) : flip(order.flip ? T(-0.0) : T(0)) {}
@@ -135,6 +138,13 @@ struct Least : SingleState<Lane<typename O::V>> {
 
   PYOPS_INLINE V lift(V x) const { return order.key(x); }
   static PYOPS_INLINE V combine(V a, V b) { return O::least(a, b); }
+  template <class Where>
+  PYOPS_INLINE void write(State out, Where where, V key, int64_t) const {
+    where.store(out.value, order.element(key));
+  }
+  PYOPS_INLINE uint64_t lacks_numbers(V key) const {
+    return O::kMaySkip ? mask_bits(order.nan(key)) : 0;
+  }
 
   PYOPS_INLINE V row(const char* data, int64_t count) const {
     using T = Lane<V>;

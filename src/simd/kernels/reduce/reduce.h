@@ -20,8 +20,13 @@ constexpr int64_t kBufferedBytes = 16 << 10;
 constexpr int64_t kTileRows = 8;
 // The sums that `across_block` keeps for one column: one for every two tiles of a block.
 constexpr int64_t kHeldBytes = kSumBlockBytes / kTileRows / 2;
-// As many as the widest vector has lanes of 4 bytes.
-constexpr int64_t kFewestShortRows = 16;
+// As many as a block of a sum can have tiles.
+constexpr int64_t kFewRows = kSumBlockBytes / sizeof(float) / kTileRows;
+// The most rows that `down` takes. A Walker is as fast beyond that, and lets threads share them.
+constexpr int64_t kTallest = 2048;
+// In bytes, on any back end.
+constexpr int64_t kWidestVector = 64;
+constexpr int64_t kFewestShortRows = kWidestVector / 4;
 // The widest rows that `narrow` takes.
 constexpr int64_t kNarrowWidth = 8;
 
@@ -40,6 +45,12 @@ struct Rows {
   int64_t pitch, height, width;
 };
 
+// Matrices of one shape that are `stride` bytes apart.
+struct Stack {
+  Rows first;
+  int64_t count, stride;
+};
+
 // Neighbouring elements of a row, from `offset` bytes after its start.
 struct Piece {
   int64_t offset, count;
@@ -49,6 +60,9 @@ struct Piece {
 struct State {
   char* value;
   char* extra;
+
+  // Where `extra` is null, or its elements are as large as the others.
+  State after(int64_t bytes) const { return {value + bytes, extra ? extra + bytes : nullptr}; }
 };
 
 // Every search is for the least key. A key is an element with the bits of `flip` inverted, which
@@ -71,6 +85,10 @@ struct Reducer {
   void (*along)(Tile tile, State state, const Step& step);
   void (*across)(Tile tile, State state, const Step& step);
   void (*merge)(State into, State from, int64_t count, const Order& order);
+  // Finished results for the columns of each matrix in turn, down up to kTallest rows, or kFewRows
+  // for a float sum. Positions go to `value`. Says whether any result is NaN for want of numbers.
+  // It reads a whole vector from each row, even from one that is narrower.
+  bool (*down)(const Stack& stack, State out, const Order& order);
   // Where order does not matter: as `across`, for any number of rows.
   void (*across_rows)(Rows rows, State state, const Step& step) = nullptr;
   // For sums: as `across` into a fresh state, for whole blocks of dense rows that are narrow.
@@ -84,6 +102,8 @@ struct Reducer {
   // For sums: as `across` into a fresh state, for up to a block of rows. It works in `sums`: up to
   // kHeldBytes for each column, and kSumBlockBytes more.
   void (*across_block)(Rows rows, char* sums) = nullptr;
+  // For sums: the first three halvings of up to a block of dense rows. They leave `tiles` rows.
+  void (*add_tiles)(Rows rows, int64_t tiles, char* sums) = nullptr;
 };
 
 // Turns keys back into elements, and says whether any is NaN.
@@ -131,6 +151,7 @@ struct IntegerSumKernels {
   Backend backend;
   // For elements of 1, 2, 4 or 8 bytes.
   const Reducer* (*reducer)(int size, bool is_signed);
+  Reducer bools;
 };
 
 struct Exponentials {

@@ -1,17 +1,30 @@
 // Sums and means of floats: the steps before and after the adding, and the table of kernels.
 #include "kernels/reduce/ordered_sum.h"
+#include "kernels/reduce/tile_sums.h"
 #include "math/bits.h"
 
 namespace pyops::PYOPS_BACKEND {
 namespace {
 
+template <class T, bool kSkipNan = false, class S = T>
+constexpr Reducer kSum = [] {
+  using F = Sum<T, kSkipNan, S>;
+  Reducer all = {F::along, FoldKernels<F>::across, FoldKernels<F>::merge, StackKernel<F>::down};
+  all.narrow = F::narrow;
+  all.along_runs = F::along_runs;
+  if constexpr (kIsFloat<S>) all.along_spaced = F::along_spaced;
+  all.across_block = across_block<F>;
+  all.add_tiles = add_tiles<F>;
+  return all;
+}();
+
 template <class T>
 struct FloatSums {
   using V = Reg<T>;
 
-  // As in NumPy, a sum starts from +0, so it is never -0.
   static void total(const char* sums, char* out, int64_t count) {
-    for_each_vector<V>(count, [&](auto where) { where.store(out, where.load(sums) + T(0)); });
+    for_each_vector<V>(count,
+                       [&](auto where) { Sum<T>::write({out, nullptr}, where, where.load(sums)); });
   }
 
   static bool mean(const char* sums, const char* counts, int64_t length, char* out, int64_t count) {
@@ -38,18 +51,14 @@ struct FloatSums {
     });
   }
 
-  static constexpr Sums kSums = {
-      Sum<T>::reducer(), Sum<T, true>::reducer(), Sum<T>::complex_rows, total, mean, is_number,
-      spread_nan};
+  static constexpr Sums kSums = {kSum<T>,   kSum<T, true>, Sum<T>::complex_rows, total, mean,
+                                 is_number, spread_nan};
 };
 
 }  // namespace
 
-extern const SumKernels sum_kernels = {Backend::PYOPS_BACKEND,
-                                       FloatSums<float>::kSums,
-                                       FloatSums<double>::kSums,
-                                       Sum<float, false, Half>::reducer(),
-                                       Sum<float, false, BFloat16>::reducer(),
-                                       Sum<float, true, Half>::reducer()};
+extern const SumKernels sum_kernels = {Backend::PYOPS_BACKEND,       FloatSums<float>::kSums,
+                                       FloatSums<double>::kSums,     kSum<float, false, Half>,
+                                       kSum<float, false, BFloat16>, kSum<float, true, Half>};
 
 }  // namespace pyops::PYOPS_BACKEND

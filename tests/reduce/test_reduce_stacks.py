@@ -1,0 +1,121 @@
+"""Reductions down matrices that are small or have few rows, which take a route of their own."""
+
+import numpy as np
+import pytest
+from guard_pages import guarded_pages
+from reduce_cases import (
+    FLOATS,
+    INTEGERS,
+    SEARCHES,
+    assert_same,
+    check_searches,
+    check_sums,
+    documented_sum,
+    ignore_warnings,
+    values,
+    with_specials,
+)
+from sampling import scaled
+
+import pyops as po
+
+# Either side of each size at which a kernel or a route changes.
+HEIGHTS = [2, 3, 7, 8, 9, 16, 17, 31, 32, 33, 64, 65, 127, 129, 256, 257, 290, 513, 900, 2048, 2049]
+WIDTHS = [2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 63, 64, 65, 130, 513]
+
+
+def shapes(rng, count, most=40_000):
+    while count:
+        shape = tuple(int(rng.choice(sizes)) for sizes in ([1, 2, 3, 5, 70], HEIGHTS, WIDTHS))
+        if np.prod(shape) <= most:
+            count -= 1
+            yield shape
+
+
+def check(x, axis):
+    check_searches(x, axis, SEARCHES if x.dtype.kind == "f" else SEARCHES[:4])
+    check_sums(x, axis)
+
+
+@ignore_warnings
+@pytest.mark.parametrize("dtype", INTEGERS + FLOATS)
+def test_every_type_down_a_stack(backend, dtype):
+    rng = np.random.default_rng(1)
+    for shape in shapes(rng, scaled(30)):
+        x = with_specials(rng, values(rng, shape, dtype))
+        views = [x, x[::-1], x[:, ::-1], x[:, 1:], x[..., 1:], np.stack([x, x])[:, :2]]
+        for view in (x, views[rng.integers(1, len(views))]):
+            check(view, -2)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_sums_down_a_stack_follow_the_documented_order(backend, dtype):
+    rng = np.random.default_rng(2)
+    for shape in [(2, height, 9) for height in HEIGHTS] + list(shapes(rng, scaled(100))):
+        x = rng.standard_normal(shape).astype(dtype)
+        ends = x[[0, -1]][..., [0, -1]].astype(np.promote_types(dtype, np.float32))
+        expected = np.apply_along_axis(documented_sum, 1, ends).astype(dtype)
+        assert_same(po.sum(x, 1)[[0, -1]][:, [0, -1]], expected, shape)
+
+
+@ignore_warnings
+@pytest.mark.parametrize("dtype", ["bool", "int8", "int64", *FLOATS])
+def test_narrow_matrices_may_touch_a_guard_page(backend, dtype):
+    rng = np.random.default_rng(3)
+    memory = guarded_pages(4).view(dtype)
+    for shape in [(9, 2, 2), (1, 260, 3), (2, 33, 2), *shapes(rng, scaled(20), len(memory))]:
+        for part in (memory[: np.prod(shape)], memory[-np.prod(shape) :]):
+            x = part.reshape(shape)
+            x[...] = values(rng, shape, dtype)
+            check(x, 1)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("height", [2, 40])
+def test_what_follows_a_narrow_row_raises_no_warning(backend, dtype, height):
+    """Column 0 of one matrix lies right after the last row of the one before."""
+    x = np.ones((60, height, 3), dtype)
+    x[::2, -1, 0], x[1::2, 0, 0] = np.inf, -np.inf
+    with np.errstate(all="raise"):
+        assert (po.sum(x, 1)[:, 0] == np.resize([np.inf, -np.inf], 60)).all()
+    x[::2, 1:], x[1::2, :-1] = np.nan, np.nan
+    assert (po.nanmax(x, 1) == 1).all()
+    assert (np.resize([0, height - 1], 60) == po.nanargmax(x, 1).T).all()
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("width", [3, 70])
+def test_a_column_of_nan_alone_is_reported(backend, dtype, width):
+    for matrix, column in [(0, 0), (20, 1), (36, width - 1)]:
+        x = np.ones((37, 5, width), dtype)
+        x[matrix, :, column] = np.nan
+        with pytest.warns(RuntimeWarning, match="All-NaN slice"):
+            assert np.argwhere(po.nanmin(x, 1) != 1).tolist() == [[matrix, column]]
+        with pytest.raises(ValueError, match="All-NaN slice"):
+            po.nanargmin(x, 1)
+        assert np.isnan(po.min(x, 1)).sum() == 1
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "float16"])
+def test_positions_are_not_limited_by_the_type(backend, dtype):
+    x = np.zeros((2048, 5), dtype)
+    places = [0, 127, 128, 256, 2047]
+    x[places, range(5)] = 1
+    assert po.argmax(x, 0).tolist() == places
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float64"])
+def test_every_panel_of_a_few_long_rows_counts_once(backend, dtype):
+    x = values(np.random.default_rng(4), (2, 20, 13_109), dtype)
+    check_searches(x, 1, ["argmax"])
+    check_sums(x, 1)
+
+
+@pytest.mark.parametrize("shape", [(3, 4, 5), (1, 40, 600), (2, 2100, 1), (1, 300, 1)])
+def test_any_byte_but_zero_is_true_down_a_matrix(backend, shape):
+    raw = np.random.default_rng(5).choice(np.array([0, 1, 2, 128, 255], np.uint8), shape)
+    raw[0, :, 0] |= 128
+    x, clean = raw.view(bool), raw != 0
+    for name in ("max", "min", "argmax", "argmin", "sum", "mean"):
+        assert getattr(po, name)(x, 1).tobytes() == getattr(np, name)(clean, 1).tobytes(), name
+    assert np.array(po.minmax(x, 1)).tobytes() == np.array([clean.min(1), clean.max(1)]).tobytes()
