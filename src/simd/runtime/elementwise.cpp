@@ -99,25 +99,12 @@ bool is_plain(const Loop& loop, char* const* data, int64_t count, const ptrdiff_
   return true;
 }
 
-// The operand that is most worth aligning: the widest, and an output for choice, unless it is at
-// odds with two inputs that agree.
-int lead_of(const Loop& loop, char* const* data) {
-  int lead = 0;
-  for (int i = 1; i < operands_of(loop); ++i) {
-    if (loop.sizes[i] >= loop.sizes[lead]) lead = i;
-  }
-  const auto like_first = [&](int i) {
-    return loop.sizes[i] == loop.sizes[0] && (uintptr_t(data[i]) - uintptr_t(data[0])) % 32 == 0;
-  };
-  const bool outvoted =
-      lead == 2 && loop.sizes[2] == loop.sizes[0] && like_first(1) && !like_first(2);
-  return outvoted ? 0 : lead;
-}
-
 // NumPy aligns arrays to 16 bytes only, and vectors that straddle cache lines slow a cheap loop by
-// up to a third. So the elements up to a line's start go first.
+// up to a third. So the elements up to a line's start go first. That is in the widest operand, and
+// an input for choice: a straddling load stalls if a recent store has the same place in its page,
+// as it often has with arrays that were allocated one after another.
 __attribute__((noinline)) int run_aligned(const Loop& loop, char* const* data, int64_t count) {
-  const int lead = lead_of(loop, data);
+  const int lead = std::max_element(loop.sizes, loop.sizes + operands_of(loop)) - loop.sizes;
   const int64_t head = (-uintptr_t(data[lead]) % kCacheLine) >> __builtin_ctz(loop.sizes[lead]);
   if (head == 0 || count * loop.sizes[lead] < kAlignedBytes) return loop.block(data, count);
   char* rest[PYOPS_MAX_OPERANDS];
