@@ -94,6 +94,19 @@ def test_a_float_scalar_may_come_first(backend, code):
             assert np.array_equal(run(UFUNCS[name], code * 3, [scalar, x]), wanted), name
 
 
+@pytest.mark.parametrize("code", "FD")
+def test_a_complex_scalar_may_be_special_and_come_first(backend, code):
+    x = draw(np.random.default_rng(8), code)
+    huge = float(np.finfo(code).max)
+    for name in ("add", "subtract", "multiply"):
+        for parts in [(-0.0, 0.0), (1.5, -2), (np.inf, np.nan), (0, -np.inf), (huge, huge)]:
+            scalar = np.array(complex(*parts), code)
+            copies = np.full(LENGTH, scalar)
+            for given, spread in [([scalar, x], [copies, x]), ([x, scalar], [x, copies])]:
+                found, wanted = (run(UFUNCS[name], code * 3, args) for args in (given, spread))
+                assert np.array_equal(found, wanted), (name, parts)
+
+
 @pytest.mark.parametrize("code", "bhlf")
 def test_long_arrays_may_start_anywhere_in_a_cache_line(backend, code):
     rng = np.random.default_rng(9)

@@ -100,11 +100,14 @@ bool is_plain(const Loop& loop, char* const* data, int64_t count, const ptrdiff_
 }
 
 // NumPy aligns arrays to 16 bytes only, and vectors that straddle cache lines slow a cheap loop by
-// up to a third. So the elements up to a line's start go first. That is in the widest operand, and
-// an input for choice: a straddling load stalls if a recent store has the same place in its page,
-// as it often has with arrays that were allocated one after another.
+// up to a third. So the elements up to a line's start go first. That is in the output, if no
+// input is wider or lies just behind it in its page, as when arrays are allocated one after
+// another: a straddling load then stalls on recent stores.
 __attribute__((noinline)) int run_aligned(const Loop& loop, char* const* data, int64_t count) {
-  const int lead = std::max_element(loop.sizes, loop.sizes + operands_of(loop)) - loop.sizes;
+  const int out = loop.signature.nin;
+  int lead = std::max_element(loop.sizes, loop.sizes + operands_of(loop)) - loop.sizes;
+  const uintptr_t gap = (uintptr_t(data[out]) - uintptr_t(data[lead])) % 4096;
+  if (loop.sizes[out] == loop.sizes[lead] && gap > 2 * kCacheLine) lead = out;
   const int64_t head = (-uintptr_t(data[lead]) % kCacheLine) >> __builtin_ctz(loop.sizes[lead]);
   if (head == 0 || count * loop.sizes[lead] < kAlignedBytes) return loop.block(data, count);
   char* rest[PYOPS_MAX_OPERANDS];

@@ -48,6 +48,9 @@ struct Pair {
   static PYOPS_INLINE Pair load(const void* p) {
     return {V::load(p), V::load(static_cast<const char*>(p) + sizeof(V))};
   }
+  static PYOPS_INLINE Pair load_once(const void* p) {
+    return {V::load_once(p), V::load_once(static_cast<const char*>(p) + sizeof(V))};
+  }
   PYOPS_INLINE void store(void* p) const {
     lo.store(p);
     hi.store(static_cast<char*>(p) + sizeof(V));

@@ -38,6 +38,7 @@ struct Reg {
   // Addresses need no alignment at all.
   static PYOPS_INLINE Reg load(const void* p) { return from(*static_cast<const Unaligned*>(p)); }
   // For a vector that several instructions take. GCC would have each of them load it again.
+  // Such loads also stay in their order, which a CPU's prefetcher needs.
   static PYOPS_INLINE Reg load_once(const void* p) {
     return from(*static_cast<const volatile Unaligned*>(p));
   }

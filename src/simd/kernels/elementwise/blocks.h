@@ -24,24 +24,10 @@ PYOPS_INLINE void store_trimmed(char* data, int64_t index, int64_t count, V x) {
   count >= V::kLanes ? x.store(p) : store_partial(p, count, x);
 }
 
-// Calls body(vector, byte offset) over the whole groups of a cheap loop, and returns the element
-// where they end. Only the type of `vector` counts. From memory it is V, since the compiler
-// shuffles the loads of a group and the prefetcher loses track. In L1, loads that come before any
-// store are faster.
-template <class V, class Body>
-PYOPS_INLINE int64_t for_whole_groups(int64_t count, Body body) {
-  using Group = Repeated<V, kIsPair<V> ? 2 : 4>;
-  constexpr int kSize = sizeof(Lane<V>);
-  const int64_t length = stream_length<2, Group::kLanes, kSize>(count);
-  const auto one_by_one = [&](int64_t first) PYOPS_INLINE_BODY {
-#pragma GCC unroll 4
-    for (size_t at = 0; at < sizeof(Group); at += sizeof(V)) body(V(0), first * kSize + at);
-  };
-  for (int64_t i = 0; i < length; i += Group::kLanes) one_by_one(i), one_by_one(i + length);
-  int64_t i = 2 * length;
-  for (; i + Group::kLanes <= count; i += Group::kLanes) body(Group(0), i * kSize);
-  return i;
-}
+// What a cheap loop loads before it stores. A load waits for a recent store that has the same place
+// in its page, so with one vector at a time an output just ahead of an input is three times slower.
+template <class V>
+using CheapGroup = Repeated<V, kIsPair<V> ? 2 : 4>;
 
 template <class F, class T, class Inputs = std::make_index_sequence<F::kArity>>
 struct Blocks;
@@ -109,9 +95,10 @@ struct Blocks<F, T, std::index_sequence<k...>> {
     if constexpr (F::kDirect) {
       const char* const in[] = {data[k]...};
       char* const out = data[kOut];
+      using Group = CheapGroup<V>;
       const int64_t end =
-          for_whole_groups<V>(count, [&](auto vector, int64_t at) PYOPS_INLINE_BODY {
-            F::apply(decltype(vector)::load(in[k] + at)...).store(out + at);
+          in_streams<2, Group::kLanes, sizeof(T)>(count, [&](int64_t i) PYOPS_INLINE_BODY {
+            F::apply(Group::load_once(in[k] + i * sizeof(T))...).store(out + i * sizeof(T));
           });
       return careful(data, end, count);
     } else if constexpr (kHasFastPath<F>) {

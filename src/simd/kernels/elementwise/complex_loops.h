@@ -33,13 +33,14 @@ constexpr Loop complex_loop() {
   } else if constexpr (kIsOneOf<F, Add, Subtract, Negative, Conj>) {
     Loop loop = make_uniform_loop<C>(F::kArity, PartByPart<F, T>::block, true, true);
     if constexpr (F::kArity == 2) {
-      loop = taking_scalars<PartsStep<F, T>, T>(loop);
+      loop = taking_scalars<ScalarPartsStep<F, T>, ScalarPartsStep<Reversed<F>, T>>(loop);
       loop.walk = PartByPart<F, T>::walk;
     }
     if constexpr (std::is_same_v<F, Add>) loop.fold = PartByPart<F, T>::fold;
     return loop;
   } else if constexpr (std::is_same_v<F, Multiply>) {
-    return taking_scalars<ProductStep<T>, T>(step_loop<ProductStep<T>, 2, C, C, C>(false));
+    return taking_scalars<ScalarProductStep<T, 1>, ScalarProductStep<T, 0>>(
+        step_loop<ProductStep<T>, 2, C, C, C>(false));
   } else if constexpr (std::is_same_v<F, Square>) {
     return step_loop<SquareStep<T>, 1, C, C>(false);
   } else if constexpr (F::kArity == 1) {

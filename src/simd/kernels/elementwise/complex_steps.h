@@ -94,18 +94,24 @@ struct ProductStep : CheapStep {
   using V = Pair<typename General::V>;
   static constexpr int kLanes = General::kLanes;
 
+  // `re` holds each real part twice, and `im` each imaginary part after its negative.
+  static PYOPS_INLINE Reg<T> product(Reg<T> re, Reg<T> im, Reg<T> w) {
+    return re * w + im * swap_lanes<1>(w);
+  }
+  static PYOPS_INLINE Reg<T> signs() { return interleave(Reg<T>(-0.0f), Reg<T>(0)).lo; }
   template <size_t... i>
   static PYOPS_INLINE Reg<T> product(Reg<T> z, Reg<T> w, std::index_sequence<i...>) {
-    const Reg<T> first = shuffle<(i & ~1)...>(z, z) * w;
-    const Reg<T> second = shuffle<(i | 1)...>(z, z) * swap_lanes<1>(w);
-    return shuffle<(i + i % 2 * sizeof...(i))...>(first - second, first + second);
+    return product(shuffle<(i & ~1)...>(z, z), shuffle<(i | 1)...>(z, z) ^ signs(), w);
   }
-  template <class W>
-  static PYOPS_INLINE W product(W z, W w) {
+
+  // `at(offset)` is the product that belongs so many bytes into the output.
+  template <class W = V, class Product>
+  static PYOPS_INLINE W products(Product at, size_t offset = 0) {
     if constexpr (kIsPair<W>) {
-      return {product(z.lo, w.lo), product(z.hi, w.hi)};
+      using Part = decltype(W::lo);
+      return {products<Part>(at, offset), products<Part>(at, offset + sizeof(Part))};
     } else {
-      return product(z, w, lanes::All<T>());
+      return at(offset);
     }
   }
   template <class W>
@@ -116,12 +122,18 @@ struct ProductStep : CheapStep {
       return x;
     }
   }
+  static PYOPS_INLINE bool store_if_finite(V y, char* out) {
+    if (!PYOPS_LIKELY(all(is_finite(total(y))))) return false;
+    y.store(out);
+    return true;
+  }
 
   static PYOPS_INLINE int step(char* first, char* second, char* out) {
-    const V y = product(V::load(first), V::load(second));
-    if (!PYOPS_LIKELY(all(is_finite(total(y))))) return careful(first, second, out);
-    y.store(out);
-    return 0;
+    const V y = products([&](size_t at) PYOPS_INLINE_BODY {
+      return product(Reg<T>::load_once(first + at), Reg<T>::load_once(second + at),
+                     lanes::All<T>());
+    });
+    return store_if_finite(y, out) ? 0 : careful(first, second, out);
   }
 
   static PYOPS_NOINLINE int careful(char* first, char* second, char* out) {
@@ -129,9 +141,39 @@ struct ProductStep : CheapStep {
   }
 };
 
+// The same with one number, which is input kScalar of the ufunc and always the step's second.
+template <class T, int kScalar>
+struct ScalarProductStep : ProductStep<T> {
+  using Base = ProductStep<T>;
+  using Scalar = StoredComplex<T>;
+
+  static PYOPS_INLINE int step(char* in, char* scalar, char* out) {
+    const Scalar z = load_scalar<Scalar>(scalar);
+    const auto y = Base::products([&](size_t at) PYOPS_INLINE_BODY {
+      return Base::product(z.re, z.im ^ Base::signs(), Reg<T>::load_once(in + at));
+    });
+    return Base::store_if_finite(y, out) ? 0 : careful(in, z, out);
+  }
+
+  static PYOPS_NOINLINE int careful(char* in, Scalar z, char* out) {
+    Scalar copies[Base::kLanes];
+    for (Scalar& copy : copies) copy = z;
+    char* const scalar = reinterpret_cast<char*>(copies);
+    return kScalar ? Base::careful(in, scalar, out) : Base::careful(scalar, in, out);
+  }
+};
+
 template <class T>
 struct SquareStep : ProductStep<T> {
-  static PYOPS_INLINE int step(char* in, char* out) { return ProductStep<T>::step(in, in, out); }
+  using Base = ProductStep<T>;
+
+  static PYOPS_INLINE int step(char* in, char* out) {
+    const auto y = Base::products([&](size_t at) PYOPS_INLINE_BODY {
+      const Reg<T> z = Reg<T>::load_once(in + at);
+      return Base::product(z, z, lanes::All<T>());
+    });
+    return Base::store_if_finite(y, out) ? 0 : Base::careful(in, in, out);
+  }
 };
 
 // The real kernel F of the two parts, the imaginary one first.
@@ -217,38 +259,27 @@ struct PartByPart {
   }
 };
 
+// The real kernel F on the parts of an array and of one number.
 template <class F, class T>
-struct PartsStep : CheapStep {
-  using V = Pair<Vec<T>>;
+struct ScalarPartsStep : CheapStep {
+  using Scalar = StoredComplex<T>;
+  using V = CheapGroup<Vec<T>>;
   static constexpr int kLanes = V::kLanes / 2;
 
-  static PYOPS_INLINE int step(const char* first, const char* second, char* out) {
-    F::apply(V::load(first), V::load(second)).store(out);
+  static PYOPS_INLINE int step(const char* in, const char* scalar, char* out) {
+    const Scalar z = load_scalar<Scalar>(scalar);
+    F::apply(V::load_once(in), interleave(V(z.re), V(z.im)).lo).store(out);
     return 0;
   }
 };
 
-// A step of two arrays, of which input kScalar is a step's worth of copies of one number.
-template <class Step, class T, int kScalar>
-struct WithScalar : Step {
-  struct Scalar {
-    StoredComplex<T> copies[Step::kLanes];
-  };
-
-  static int block(char* const* data, int64_t count) {
-    constexpr size_t kSize = sizeof(StoredComplex<T>), kFirstSize = kScalar ? kSize : 0;
-    Scalar scalar;
-    for (auto& copy : scalar.copies) copy = load_scalar<StoredComplex<T>>(data[kScalar]);
-    char* operands[] = {data[0], data[1], data[2]};
-    operands[kScalar] = reinterpret_cast<char*>(&scalar);
-    return Steps<WithScalar, 2, kFirstSize, kSize - kFirstSize, kSize>::block(operands, count);
-  }
-};
-
-template <class Step, class T>
+// Both steps take the array first. In the ufunc, the number comes second for one and first for the
+// other.
+template <class Second, class First>
 constexpr Loop taking_scalars(Loop loop) {
-  loop.with_scalar_first = WithScalar<Step, T, 0>::block;
-  loop.with_scalars = WithScalar<Step, T, 1>::block;
+  constexpr size_t kSize = sizeof(typename First::Scalar);
+  loop.with_scalars = Steps<Second, 2, kSize, 0, kSize>::block;
+  loop.with_scalar_first = exchanged_block<Steps<First, 2, kSize, 0, kSize>::block>;
   return loop;
 }
 

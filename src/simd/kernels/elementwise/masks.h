@@ -15,30 +15,48 @@ PYOPS_INLINE auto load_comparable(const char* p) {
   } else if constexpr (std::is_same_v<S, Half>) {
     return from_half(Pair<Vec<uint16_t>>::load(p));
   } else {
-    return Repeated<Vec<S>, sizeof(S)>::load(p);
+    return Repeated<Vec<S>, sizeof(S)>::load_once(p);
   }
 }
 
-template <class F, class A, class B>
-struct CompareStep : CheapStep {
-  static constexpr int kLanes = Bools::kLanes;
+// A step that compares at least a CheapGroup of elements of type T.
+template <class T>
+struct BoolsStep : CheapStep {
+  static constexpr int kVectors =
+      std::max<int>(1, CheapGroup<Bools>::kLanes / Bools::kLanes / sizeof(T));
+  static constexpr int kLanes = kVectors * Bools::kLanes;
 
-  static PYOPS_INLINE int step(const char* first, const char* second, char* out) {
-    const auto a = load_comparable<A>(first);
-    to_bools<decltype(a)>(compare<F>(a, load_comparable<B>(second))).store(out);
+  // `bools(i)` gives the results from element i on.
+  template <class Make>
+  static PYOPS_INLINE int store(char* out, Make bools) {
+    Bools results[kVectors];
+#pragma GCC unroll 4
+    for (int k = 0; k < kVectors; ++k) results[k] = bools(k * Bools::kLanes);
+#pragma GCC unroll 4
+    for (int k = 0; k < kVectors; ++k) results[k].store(out + k * Bools::kLanes);
     return 0;
   }
 };
 
+template <class F, class A, class B>
+struct CompareStep : BoolsStep<A> {
+  static PYOPS_INLINE int step(const char* first, const char* second, char* out) {
+    return BoolsStep<A>::store(out, [&](int i) PYOPS_INLINE_BODY {
+      const auto a = load_comparable<A>(first + i * sizeof(A));
+      return to_bools<decltype(a)>(compare<F>(a, load_comparable<B>(second + i * sizeof(B))));
+    });
+  }
+};
+
 template <class F, class T>
-struct CompareScalarStep : CheapStep {
+struct CompareScalarStep : BoolsStep<T> {
   using Scalar = T;
   using V = Repeated<Vec<T>, sizeof(T)>;
-  static constexpr int kLanes = V::kLanes;
 
   static PYOPS_INLINE int step(const char* in, const char* scalar, char* out) {
-    to_bools<V>(F::test(V::load(in), V(load_scalar<T>(scalar)))).store(out);
-    return 0;
+    return BoolsStep<T>::store(out, [&](int i) PYOPS_INLINE_BODY {
+      return to_bools<V>(F::test(V::load_once(in + i * sizeof(T)), V(load_scalar<T>(scalar))));
+    });
   }
 };
 

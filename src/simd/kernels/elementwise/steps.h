@@ -85,10 +85,12 @@ int scalars_block(char* const* data, int64_t count) {
   const T scalars[] = {load_scalar<T>(data[k])...};
   const char* const in = data[0];
   char* const out = data[F::kArity];
-  const int64_t end = for_whole_groups<V>(count, [&](auto vector, int64_t at) PYOPS_INLINE_BODY {
-    using W = decltype(vector);
-    F::apply(W::load(in + at), W(scalars[k - 1])...).store(out + at);
-  });
+  using Group = CheapGroup<V>;
+  const int64_t end =
+      in_streams<2, Group::kLanes, sizeof(T)>(count, [&](int64_t i) PYOPS_INLINE_BODY {
+        F::apply(Group::load_once(in + i * sizeof(T)), Group(scalars[k - 1])...)
+            .store(out + i * sizeof(T));
+      });
   for (int64_t i = end; i < count; i += V::kLanes) {
     const V x = load_padded<V>(in, i, count - i);
     store_trimmed(out, i, count - i, F::apply(x, V(scalars[k - 1])...));
