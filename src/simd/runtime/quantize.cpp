@@ -19,9 +19,6 @@ namespace {
 
 constexpr int64_t kGrain = 128 << 10;
 constexpr int64_t kBatchRuns = 256;
-// Shorter runs do not fill the kernels' vectors. Their parameters are written out one to an
-// element.
-constexpr int64_t kShortRun = 32;
 constexpr int64_t kWrittenOut = 2048;
 
 // Cuts the elements into runs, from any element on. A plane is the elements of one outer index, and

@@ -138,6 +138,15 @@ PYOPS_INLINE Reg<T> keep(Mask<Reg<T>> mask, Reg<T> x) {
   return select(mask, x, T(0));
 }
 
+// GCC's own narrowing also stores its operand on the stack.
+PYOPS_INLINE Reg<int8_t> narrow(Pair<Reg<int16_t>> x) {
+  return join_halves<int8_t>(_mm512_cvtepi16_epi8(integer_bits(x.lo)),
+                             _mm512_cvtepi16_epi8(integer_bits(x.hi)));
+}
+PYOPS_INLINE Reg<uint8_t> narrow(Pair<Reg<uint16_t>> x) {
+  return bit_cast<uint8_t>(narrow(bit_cast<int16_t>(x)));
+}
+
 PYOPS_INLINE __mmask64 first_bytes(size_t count) {
   return count >= 64 ? ~uint64_t(0) : (uint64_t(1) << count) - 1;
 }

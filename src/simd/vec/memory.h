@@ -50,6 +50,12 @@ PYOPS_INLINE void read_ahead(const char* p, int64_t distance = 2048) {
   for (int i = 0; i < kBytes; i += kCacheLine) __builtin_prefetch(p + distance + i);
 }
 
+// The same for loads that are in order. That helps a Zen 3, but slows a Zen 4 by a third.
+template <int kBytes>
+PYOPS_INLINE void stream_ahead(const char* p, int64_t distance = 2048) {
+  if constexpr (kRegisterBytes < 64) read_ahead<kBytes>(p, distance);
+}
+
 // An ISA with registers of more than 16 bytes specialises this for 16, 32, ... (see load_low).
 template <size_t kBytes>
 struct LowBlock;

@@ -7,6 +7,10 @@
 
 namespace pyops::quantize {
 
+// No kernel's vector has more lanes. Shorter runs have their parameters written out, one to an
+// element.
+constexpr int64_t kShortRun = 32;
+
 // Consecutive elements that take one parameter, or consecutive ones from that one on.
 struct Run {
   int64_t parameter, count;

@@ -46,7 +46,8 @@ struct Quantize {
   using In = X;
   using Out = Q;
   using T = std::conditional_t<std::is_same_v<X, double>, double, float>;
-  using V = Pair<Pair<Reg<T>>>;
+  using Four = Pair<Pair<Reg<T>>>;
+  using V = std::conditional_t<Four::kLanes <= kShortRun, Four, Pair<Reg<T>>>;
   // A float holds every 16-bit integer, and a double every 32-bit one.
   static constexpr bool kWidens = sizeof(T) == 4 && sizeof(Q) == 4;
   using Exact = std::conditional_t<kWidens, Pair<With<V, double>>, V>;
@@ -89,13 +90,13 @@ struct Quantize {
     return !multiply && size > 0x1p-100f && size < 0x1p100f;
   }
 
-  PYOPS_INLINE bool try_brackets(const char* from, char* to, T below, T above, Zero zero) const {
-    const V x = load_from<V, X>(from), rounded = fma(x, below, kRounder<V>);
+  PYOPS_INLINE bool try_brackets(const char* from, char* to, T below, T above, int32_t zero) const {
+    const Four x = load_from<Four, X>(from), rounded = fma(x, below, kRounder<Four>);
     // Products too large for kRounder differ, and infinite ones leave a NaN.
-    const Ints<V> gaps = signed_bits_of(rounded - fma(x, above, kRounder<V>));
+    const Ints<Four> gaps = signed_bits_of(rounded - fma(x, above, kRounder<Four>));
     if (!all(((gaps.lo.lo | gaps.lo.hi) | (gaps.hi.lo | gaps.hi.hi)) == 0)) return false;
     // A uint8 is an int8 that is 128 less, with its top bit flipped.
-    const Zero offset = zero - shift - signed_bits_of(V(kRounder<V>));
+    const Ints<Four> offset = Ints<Four>(zero) - shift - signed_bits_of(Four(kRounder<Four>));
     (saturate_to_bytes(signed_bits_of(rounded) + offset) ^ int8_t(shift)).store(to);
     return true;
   }
@@ -179,18 +180,22 @@ struct Scaling {
         };
         int64_t i = 0;
         if (last >= 8 * kLanes) {  // So that no later store straddles two cache lines.
-          at(0);
-          i = kLanes - reinterpret_cast<uintptr_t>(batch.out) / kOut % kLanes;
+          constexpr int64_t kHead = kLanes * kOut < kRegisterBytes ? 2 * kLanes : kLanes;
+          for (; i < kHead; i += kLanes) at(i);
+          i -= reinterpret_cast<uintptr_t>(batch.out) / kOut % kHead;
         }
         if constexpr (F::kBrackets) {
+          constexpr int64_t kFour = F::Four::kLanes;
           if (last >= 2 * kLanes && f.can_bracket(scale[0])) {
             const T inverse = 1 / scale[0];
             const T below = inverse * (1 - 0x1p-22f), above = inverse * (1 + 0x1p-22f);
-            for (; i < last; i += kLanes) {
+            const int32_t zero_point = load_scalar<int32_t>(zero_points);
+            for (; i + kFour < run.count; i += kFour) {
               const char* const from = batch.x + i * kIn;
-              read_ahead<kLanes * kIn>(from);
-              if (!PYOPS_LIKELY(f.try_brackets(from, batch.out + i * kOut, below, above, zero)))
-                at(i);
+              char* const to = batch.out + i * kOut;
+              stream_ahead<kFour * kIn>(from);
+              if (PYOPS_LIKELY(f.try_brackets(from, to, below, above, zero_point))) continue;
+              for (int64_t k = 0; k < kFour; k += kLanes) at(i + k);
             }
           }
         }
