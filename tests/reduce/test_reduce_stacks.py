@@ -22,6 +22,7 @@ import pyops as po
 # Either side of each size at which a kernel or a route changes.
 HEIGHTS = [2, 3, 7, 8, 9, 16, 17, 31, 32, 33, 64, 65, 127, 129, 256, 257, 290, 513, 900, 2048, 2049]
 WIDTHS = [2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 63, 64, 65, 130, 513]
+LENGTHS = [*range(2, 34), 63, 64, 65, 100, 127, 128, 129, 255, 256, 257, 512, 1024, 1025]
 
 
 def shapes(rng, count, most=40_000):
@@ -68,6 +69,48 @@ def test_narrow_matrices_may_touch_a_guard_page(backend, dtype):
             x = part.reshape(shape)
             x[...] = values(rng, shape, dtype)
             check(x, 1)
+
+
+@ignore_warnings
+@pytest.mark.parametrize("dtype", INTEGERS + FLOATS)
+def test_short_rows_of_every_type_may_touch_a_guard_page(backend, dtype):
+    rng = np.random.default_rng(6)
+    memory = guarded_pages(20).view(dtype)
+    for length in [11, 23, 65, *rng.choice(LENGTHS, scaled(60))]:
+        size = length * int(rng.choice([1, 2, 4, 5, 9]))
+        x = (memory[:size], memory[-size:])[rng.integers(2)].reshape(-1, length)
+        x[...] = with_specials(rng, values(rng, x.shape, dtype))
+        check(x, 1)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "float16", "float32", "int64"])
+@pytest.mark.parametrize("length", [12, 129, 256])
+def test_the_first_of_a_short_rows_extremes_is_found_wherever_it_lies(backend, dtype, length):
+    x = np.triu(np.ones((length, length), dtype))
+    assert po.argmax(x, 1).tolist() == list(range(length))
+    assert po.argmin(1 - x, 1).tolist() == list(range(length))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_sums_of_short_rows_follow_the_documented_order(backend, dtype):
+    rng = np.random.default_rng(7)
+    for length in range(2, 34):
+        x = rng.standard_normal((5, length, 2)).astype(dtype)
+        expected = np.apply_along_axis(documented_sum, 1, x)
+        assert_same(po.sum(x, 1), expected, length)
+        assert_same(po.sum(x[..., 0].copy(), 1), expected[:, 0], length)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_what_follows_a_short_row_stays_out_of_its_result(backend, dtype):
+    x = np.ones((61, 13), dtype)
+    x[::2, -1], x[1::2, 0] = np.inf, -np.inf
+    with np.errstate(all="raise"):
+        assert (po.sum(x, 1) == np.resize([np.inf, -np.inf], 61)).all()
+    x[1::2] = np.nan
+    assert (po.min(x, 1)[::2] == 1).all()
+    with pytest.warns(RuntimeWarning, match="All-NaN slice"):
+        assert (np.isnan(po.nanmin(x, 1)) == np.resize([False, True], 61)).all()
 
 
 @pytest.mark.parametrize("dtype", FLOATS)

@@ -195,9 +195,20 @@ def test_complex_sums_beyond_the_caches_follow_the_documented_order(backend, dty
     assert po.sum(parts.view(dtype)) == complex(*map(documented_sum, parts.T))
 
 
-@pytest.mark.parametrize(
-    "shape", [(3, 2, 530), (2, 2, 20_001), (5, 1, 1024), (150, 1, 513), (2, 11, 600)]
-)
+RUNS = [(3, 2, 530), (2, 2, 20_001), (5, 1, 1024), (150, 1, 513), (2, 11, 600), (40, 9, 65)]
+
+
+@pytest.mark.parametrize("shape", [*RUNS, (70, 2, 3), (2, 10, 128)])
+def test_complex_sums_over_separate_runs_follow_the_documented_order(backend, shape):
+    rng = np.random.default_rng(9)
+    for dtype in ("complex64", "complex128"):
+        x = rng.standard_normal((*shape[:2], 2 * shape[2] + 2)).view(complex).astype(dtype)[..., 1:]
+        sums = [complex(documented_sum(z.real), documented_sum(z.imag)) for z in as_rows(x, (0, 2))]
+        assert_same(po.sum(x, (0, 2)), np.array(sums, dtype))
+        assert np.allclose(po.mean(x, (0, 2)), x.mean((0, 2)), atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [*RUNS, (33, 3, 196), (300, 2, 33)])
 def test_sums_over_separate_runs_follow_the_documented_order(backend, shape):
     rng = np.random.default_rng(6)
     for dtype in ("float32", "float64"):

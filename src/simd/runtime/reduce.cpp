@@ -73,10 +73,6 @@ class Reduction {
           char* second_out) const {
     const Axes kept(axes, plan.kept), reduced(axes + plan.kept, plan.reduced);
     const char* const data = static_cast<const char*>(x);
-    if (has_complex_rows(plan, kept, reduced)) {
-      add_complex_rows(kept, reduced.size, data, out);
-      return 0;
-    }
     const StackJob stack{kept,
                          reduced,
                          data,
@@ -84,10 +80,16 @@ class Reduction {
                          search_.positions ? 8 : work_size_,
                          pass().reducer,
                          pass().order,
-                         sum_.ordered ? &sums_->add : nullptr};
-    const int status = !plan.swapped && !convert_ && !is_buffered() && stack.suits()
-                           ? run_stack(stack, out, second_out)
-                           : walk(plan, kept, reduced, data, out, second_out);
+                         sum_.ordered ? &sums_->add : nullptr,
+                         search_.reducer && kind_ != PYOPS_REDUCE_MINMAX};
+    int status = 0;
+    if (!plan.swapped && !convert_ && !is_buffered() && stack.suits()) {
+      status = run_stack(stack, out, second_out);
+    } else if (has_complex_rows(plan, kept, reduced)) {
+      add_complex_rows(kept, reduced, data, out);
+    } else {
+      status = walk(plan, kept, reduced, data, out, second_out);
+    }
     as_bools(out, kept.size);
     if (kind_ == PYOPS_REDUCE_MINMAX) as_bools(second_out, kept.size);
     return skip_nan_ ? status : status & ~PYOPS_REDUCE_ALL_NAN;
@@ -216,21 +218,28 @@ class Reduction {
   }
 
   // To a walker each such row would be a panel of two columns, which costs more than its adding.
-  // Longer ones are still left to it, so that threads can share them.
+  // Long ones in one piece are still left to it, so that threads can share them.
   bool has_complex_rows(const pyops_reduce_plan& plan, const Axes& kept,
                         const Axes& reduced) const {
-    return plan.complex_parts && !plan.swapped && !skip_nan_ && kept.rank > 1 &&
-           kept.inner().size == 2 && reduced.rank == 1 && reduced.inner().stride == 2 * in_size_ &&
-           reduced.size <= kGrainElements;
+    return plan.complex_parts && !plan.swapped && !skip_nan_ && kept.inner().size == 2 &&
+           reduced.inner().stride == 2 * in_size_ &&
+           (reduced.rank == 2 || (reduced.rank == 1 && reduced.size <= kGrainElements));
   }
 
-  void add_complex_rows(const Axes& parts, int64_t length, const char* x, char* out) const {
-    const Axes kept(parts.axis, parts.rank - 1);
+  void add_complex_rows(const Axes& parts, const Axes& reduced, const char* x, char* out) const {
+    const Axes kept = parts.outer();
+    const int64_t length = reduced.size, stride = kept.inner().stride;
     parallel_for(kept.size, kGrainElements / 2 / length, [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end;) {
         const int64_t height = std::min(end - row, kept.left_in_run(row));
-        sums_->complex_rows({x + kept.offset(row, kIn), kept.inner().stride, height, length},
-                            out + 2 * row * out_size_);
+        const char* const from = x + kept.offset(row, kIn);
+        char* const to = out + 2 * row * out_size_;
+        if (reduced.rank == 1) {
+          sums_->complex_rows({from, stride, height, length}, to);
+        } else {
+          const Rows runs{from, reduced.axis[0].stride, reduced.axis[0].size, reduced.inner().size};
+          sums_->complex_runs({runs, height, stride}, to);
+        }
         row += height;
       }
       char* const sums = out + 2 * begin * out_size_;

@@ -22,6 +22,11 @@ struct Axes {
     for (int64_t d = 0; d < rank; ++d) size *= axis[d].size;
   }
 
+  // All but the innermost, or one axis of size 1.
+  Axes outer() const {
+    static constexpr pyops_reduce_axis kSingle{1, 0, 0};
+    return rank > 1 ? Axes(axis, rank - 1) : Axes(&kSingle, 1);
+  }
   const pyops_reduce_axis& inner() const { return axis[rank - 1]; }
 
   int64_t left_in_run(int64_t index) const {

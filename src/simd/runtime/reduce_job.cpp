@@ -65,12 +65,11 @@ Job::Job(Axes kept, Axes reduced, Operand input, Operand output, int work_size, 
                                           : buffered_elements() / std::min(kTileRows, reduced.size);
   widest = std::min(widest, kWidestPanel);
   if (along) {
-    // Several outputs share the cost of finding each run.
-    const bool many_runs = reduced.rank > 1 && elements.size >= kLongRun;
     // Panels that need no buffer are limited only so that threads can share them.
     const int64_t share = pyops_get_num_threads() == 1 ? INT64_MAX : kGrainElements;
     const int64_t tile = in_direct && !buffered ? share : buffered_elements();
-    widest = std::clamp<int64_t>(tile / reduced.size, many_runs ? 8 : 1, widest);
+    // Several outputs share the cost of finding each run.
+    widest = std::clamp<int64_t>(tile / reduced.size, has_runs() ? 8 : 1, widest);
   } else if (foldable) {
     widest = outputs.size;
     fold = power_of_two_floor(std::min(kBufferedPanel / outputs.size, elements.size));
@@ -87,6 +86,11 @@ Job::Job(Axes kept, Axes reduced, Operand input, Operand output, int work_size, 
   panel = divide_up(panel_run, divide_up(panel_run, widest));
   if (!along) panel = std::min(round_up(panel, kCacheLine), panel_run);
   panels_per_run = divide_up(panel_run, panel);
+}
+
+bool Job::has_runs() const {
+  const int64_t run = reduced.inner().size;
+  return reduced.rank > 1 && (run >= kLongRun || (run * in.size >= 256 && reduced.size >= 1024));
 }
 
 int64_t Job::buffered_elements() const { return std::min(kCapacity, kBufferedBytes / work_size); }

@@ -15,12 +15,18 @@ namespace {
 // A tall sum takes matrices until their tiles' sums fill this much of L1.
 constexpr int64_t kBatchBytes = 4 << 10;
 
-int64_t width_of(const StackJob& job) { return job.kept.inner().size; }
+// Where the outputs are not neighbours in the input, each has a matrix of one column.
+int64_t width_of(const StackJob& job) {
+  return job.kept.inner().stride == job.in_size ? job.kept.inner().size : 1;
+}
+
+Axes matrices_of(const StackJob& job) { return width_of(job) > 1 ? job.kept.outer() : job.kept; }
+
 int64_t block_rows(const StackJob& job) { return kSumBlockBytes / job.result_size; }
 int64_t tiles_of(int64_t height) { return power_of_two_floor(2 * height - 1) / kTileRows; }
 
 bool is_tall_sum(const StackJob& job, int64_t height) {
-  return job.partial_sums && height > kFewRows;
+  return job.partial_sums && height > (width_of(job) <= 2 ? block_rows(job) : kFewRows);
 }
 
 // Whether `down` may read beyond a row, on some back end.
@@ -31,9 +37,18 @@ bool has_dense_rows(const StackJob& job) {
 }
 
 bool is_dense(const StackJob& job) {
-  const int64_t matrix = job.reduced.size * job.reduced.inner().stride;
-  return has_dense_rows(job) &&
-         (job.kept.rank == 1 || (job.kept.rank == 2 && job.kept.axis[0].stride == matrix));
+  const Axes matrices = matrices_of(job);
+  return has_dense_rows(job) && matrices.rank == 1 &&
+         (matrices.size == 1 ||
+          matrices.inner().stride == job.reduced.size * job.reduced.inner().stride);
+}
+
+// Shorter rows are faster transposed, and longer ones each by itself. The limits lie between those
+// measured on a Zen 3 and on a Zen 4.
+bool suits_rows(const StackJob& job, int64_t length) {
+  if (length < (job.in_size < 4 ? 12 : 9)) return false;
+  if (job.finds_one_extreme) return length <= 256;
+  return length < (job.partial_sums ? 32 : 64) && length != 32;
 }
 
 // Whether more elements of a column compete for one set of the L1 cache than it has ways.
@@ -128,8 +143,10 @@ class StackWorker {
 
 bool StackJob::suits() const {
   const int64_t width = width_of(*this), height = reduced.size, bytes = width * in_size;
-  if (reduced.rank > 1 || height > kTallest || kept.inner().stride != in_size) return false;
+  if (reduced.rank > 1 || height > kTallest) return false;
   if (is_narrow(*this) && !is_dense(*this)) return false;
+  if (width == 1) return suits_rows(*this, height);
+  if (width == 2 && partial_sums) return !is_tall_sum(*this, height);
   if (height <= kFewRows) return !crowds_cache(reduced.inner().stride, height);
   if (!has_dense_rows(*this)) return false;
   if (partial_sums) return width <= 512 && width * height <= kGrainElements;
@@ -139,8 +156,7 @@ bool StackJob::suits() const {
 
 int StackJob::run(State out, const Finish& finish) const {
   const int64_t width = width_of(*this), height = reduced.size;
-  const pyops_reduce_axis one{1, 0, 0};
-  const Axes matrices = kept.rank > 1 ? Axes(kept.axis, kept.rank - 1) : Axes(&one, 1);
+  const Axes matrices = matrices_of(*this);
   // A step takes a batch of whole matrices, or one of a wide matrix's nearly equal panels.
   const int64_t widest = finish ? kWidestPanel : std::max(kWidestPanel, kGrainElements / height);
   const int64_t panels = divide_up(width, widest), panel = width / panels;

@@ -174,8 +174,7 @@ bool Walker::is_in_place(const Pass& pass) const {
 }
 
 bool Walker::takes_runs(const Pass& pass) const {
-  return job_.along && pass.ordered && job_.reduced.rank > 1 &&
-         job_.reduced.inner().size >= kLongRun && is_in_place(pass);
+  return job_.along && pass.ordered && job_.has_runs() && is_in_place(pass);
 }
 
 bool Walker::is_spaced(const Pass& pass, Range range) const {

@@ -1,6 +1,7 @@
 // min, max, minmax, argmin and argmax.
 #include "kernels/reduce/columns.h"
 #include "kernels/reduce/orders.h"
+#include "kernels/reduce/stack.h"
 
 namespace pyops::PYOPS_BACKEND {
 namespace {
@@ -99,6 +100,17 @@ struct FirstLeast {
       some.store(out.value + where.at * sizeof(int64_t), load_as<Wide>(rows + some.at));
     });
   }
+  static PYOPS_INLINE void write(State out, OneLane<V> where, Part part, int64_t height) {
+    store_scalar(out.value + where.at * sizeof(int64_t), height - 1 - part.age[0]);
+  }
+  // The age is then in elements, and the greatest of a tie is the first.
+  friend PYOPS_INLINE Part whole_vector(const FirstLeast&, Part part) {
+    const V best = fold_lanes<Least<O>>(part.key);
+    const Ints<V> ages =
+        (part.age << __builtin_ctz(V::kLanes)) + (iota<Ints<V>>() ^ (V::kLanes - 1));
+    const Ints<V> ties = keep(~O::before(best, part.key), ages);
+    return {best, fold(ties, [](auto a, auto b) { return greater(a, b); })};
+  }
   PYOPS_INLINE uint64_t lacks_numbers(Part part) const {
     return O::kMaySkip ? mask_bits(order.nan(part.key)) : 0;
   }
@@ -181,7 +193,7 @@ struct Position {
         };
         int64_t at = block;
         for (; at + kGroup <= end; at += kGroup) {
-          read_ahead<8 * sizeof(V)>(group_at(at));
+          stream_ahead<8 * sizeof(V)>(group_at(at));
           take(least_of_eight(f, step.order.flip != 0,
                               [&](int i) { return group_at(at + i * kLanes); }));
         }
@@ -208,8 +220,8 @@ struct Position {
     const bool dense = tile.height == kTileRows && tile.rows[1] == tile.rows[0] + bytes;
     for_each_vector<V>(tile.width, [&](auto where) PYOPS_INLINE_BODY {
       if (dense) {
-        read_ahead<kTileRows * sizeof(V)>(rows.rows[0] + kTileRows * where.at * sizeof(T),
-                                          kTileRows * bytes);
+        stream_ahead<kTileRows * sizeof(V)>(rows.rows[0] + kTileRows * where.at * sizeof(T),
+                                            kTileRows * bytes);
       }
       const auto address = [&](int i) { return rows.rows[i] + where.at * sizeof(T); };
       const bool full = rows.height == 8 && where.count == kLanes;
@@ -302,8 +314,8 @@ bool unkey(const char* keys, char* out, int64_t count, const Order& given) {
 
 template <class O, class BothOrder = O>
 constexpr Extremes kExtremes = [] {
-  Extremes all = {FoldKernels<Least<O>>::kReducer, FoldKernels<Both<BothOrder>>::kReducer,
-                  Position<O>::kReducer, unkey<O>, nullptr};
+  Extremes all = {kFold<Least<O>>, kFold<Both<BothOrder>>, Position<O>::kReducer, unkey<O>,
+                  nullptr};
   if constexpr (sizeof(Lane<typename O::V>) >= 4) all.short_rows = short_rows<O>;
   return all;
 }();

@@ -5,12 +5,10 @@
 //   kAdds                             false if an element may be taken twice
 //   lift(V), combine(Part, Part)
 //   load(state, where), store(state, where, Part)
-//   write, lacks_numbers              see stack.h
 //   row(data, count)                  the result for a whole row, in lane 0, for `along`
 #pragma once
 
 #include "kernels/reduce/reduce.h"
-#include "kernels/reduce/stack.h"
 #include "kernels/rows.h"
 
 namespace pyops::PYOPS_BACKEND {
@@ -150,8 +148,6 @@ struct FoldKernels {
       F::store(into, where, F::combine(F::load(into, where), F::load(from, where)));
     });
   }
-
-  static constexpr Reducer kReducer = {along, across, merge, StackKernel<F>::down, across_rows};
 };
 
 // The part of a fold whose partial result is one vector.

@@ -1,5 +1,5 @@
 // Sums of integers, in 64 bits.
-#include "kernels/reduce/folds.h"
+#include "kernels/reduce/stack.h"
 #include "kernels/streams.h"
 
 namespace pyops::PYOPS_BACKEND {
@@ -81,12 +81,11 @@ struct NarrowSum : WordSum {
 
 template <class S>
 const Reducer* reducer_of(bool is_signed) {
-  return is_signed ? &FoldKernels<NarrowSum<S>>::kReducer
-                   : &FoldKernels<NarrowSum<Unsigned<S>>>::kReducer;
+  return is_signed ? &kFold<NarrowSum<S>> : &kFold<NarrowSum<Unsigned<S>>>;
 }
 
 const Reducer* reducer(int size, bool is_signed) {
-  if (size == 8) return &FoldKernels<WordSum>::kReducer;
+  if (size == 8) return &kFold<WordSum>;
   return (size == 1   ? reducer_of<int8_t>
           : size == 2 ? reducer_of<int16_t>
                       : reducer_of<int32_t>)(is_signed);
@@ -94,7 +93,7 @@ const Reducer* reducer(int size, bool is_signed) {
 
 }  // namespace
 
-extern const IntegerSumKernels integer_sum_kernels = {
-    Backend::PYOPS_BACKEND, reducer, FoldKernels<NarrowSum<uint8_t, true>>::kReducer};
+extern const IntegerSumKernels integer_sum_kernels = {Backend::PYOPS_BACKEND, reducer,
+                                                      kFold<NarrowSum<uint8_t, true>>};
 
 }  // namespace pyops::PYOPS_BACKEND

@@ -10,7 +10,7 @@ namespace {
 // Memory delivers two distant streams faster than one, so a row this long is read from its start
 // and from its middle in turn.
 constexpr int64_t kTwoStreamBytes = 32 << 10;
-// Complex numbers gain from that only where they are too many for a cache.
+// Complex numbers, and 64-byte vectors, gain from that only where they are too many for a cache.
 constexpr int64_t kUncachedBytes = 16 << 20;
 
 // Adds blocks' sums pairwise as they come. Like the digits of a binary counter, it holds the sum of
@@ -48,6 +48,8 @@ struct Sum : SingleState<T> {
   // In 16-byte registers a block is so long that each further copy of it mostly costs time to
   // compile.
   static constexpr bool kWide = sizeof(V) > 16;
+  // A loop with more than 32 loads is a fifth slower from a Zen 4's L3 cache.
+  static constexpr bool kTakesTwoBlocks = 2 * kVectors <= 32 && kIsFloat<S>;
 
   explicit Sum(const Order&) {}
 
@@ -122,13 +124,17 @@ struct Sum : SingleState<T> {
   // time, is best for one stream from a cache, and only hinders several from memory.
   template <int kWidth, bool kAhead>
   static PYOPS_INLINE V unrolled_block(const char* data) {
+    if constexpr (kTakesTwoBlocks) {
+      const auto leaf = [&](int i) PYOPS_INLINE_BODY { return vector(data, i); };
+      return folded_halves<kWidth * kVectors / 2>(leaf, kWidth * kVectors, 0);
+    }
     constexpr int kShare = kWidth * kBlockBytes / kVectors;
     // Too long for the registers: the start is read twice, so that the first reading is in order.
     for (int i = 0; kWide && !kAhead && i < (kWidth - 1) * kBlockBytes; i += kCacheLine) {
       V::load_once(data + i);
     }
     const auto first = [&](int i) PYOPS_INLINE_BODY {
-      if (kAhead && i * kShare % kCacheLine == 0) read_ahead<kShare>(data + i * kShare);
+      if (kAhead && i * kShare % kCacheLine == 0) stream_ahead<kShare>(data + i * kShare);
       const auto leaf = [&](int k) PYOPS_INLINE_BODY { return vector(data, i + k * kVectors); };
       return halved<kWidth>(leaf);
     };
@@ -188,19 +194,24 @@ struct Sum : SingleState<T> {
   static PYOPS_NOINLINE void add_blocks(Pairwise<V>& sums, const char* data, int64_t block,
                                         int64_t end) {
     constexpr int64_t kBytes = kWidth * kBlockBytes;
-    constexpr int64_t kLong = (kWidth == 1 ? kTwoStreamBytes : kUncachedBytes) / kBytes;
+    constexpr bool kInTwos = kWidth == 1 && kTakesTwoBlocks;
+    constexpr int64_t kLong = (kWidth == 1 && !kInTwos ? kTwoStreamBytes : kUncachedBytes) / kBytes;
     constexpr int64_t kMany = kLong > 2 * kGroup<kWidth> ? kLong : 2 * kGroup<kWidth>;
     while (block < end) {
-      if (PYOPS_LIKELY(end - block < kMany || block % kMany)) {
-        sums.add(block++, fold_lanes<Sum, kWidth>(block_vector<kWidth, true>(data)));
-        data += kBytes;
-      } else {
+      if (!PYOPS_LIKELY(end - block < kMany || block % kMany)) {
         // The largest branch of the tree that starts here.
         const int fits = 63 - __builtin_clzll(end - block);
         const int height = __builtin_ctzll(block | int64_t(1) << fits);
         sums.add(block >> height, in_two_streams<kWidth>(data, int64_t(1) << height));
         block += int64_t(1) << height;
         data += kBytes << height;
+      } else if (kInTwos && block % 2 == 0 && block + 1 < end) {
+        const V two[] = {block_vector<1>(data), block_vector<1>(data + kBytes)};
+        sums.add(block / 2, fold_lanes<Sum>(packed<2>(two)));
+        block += 2, data += 2 * kBytes;
+      } else {
+        sums.add(block++, fold_lanes<Sum, kWidth>(block_vector<kWidth, true>(data)));
+        data += kBytes;
       }
     }
   }
@@ -259,46 +270,6 @@ struct Sum : SingleState<T> {
       Sum<T, kSkipNan, Spaced<T>>::add_blocks(sums, tile.rows[i], 0, tile.width / kBlock);
       put(state, i, true, sums.total(0)[0]);
     }
-  }
-
-  // A block that two runs share is put together in a buffer. Rows take turns, a run at a time,
-  // since one row's run is often followed by the next row's.
-  static void along_runs(Tile tile, const Piece* runs, int64_t count, State state, bool fresh) {
-    for (int64_t first = 0; first < tile.height; first += kTileRows) {
-      const int64_t height = tile.height - first < kTileRows ? tile.height - first : kTileRows;
-      Pairwise<V> sums[kTileRows];
-      alignas(V) char shared[kTileRows][kBlockBytes];
-      int64_t done = 0;  // In bytes.
-      for (const Piece* run = runs; run < runs + count; ++run) {
-        const int64_t bytes = run->count * sizeof(S);
-        for (int64_t i = 0; i < height; ++i) {
-          add_run(sums[i], shared[i], done, tile.rows[first + i] + run->offset, bytes);
-        }
-        done += bytes;
-      }
-      const int64_t block = done / kBlockBytes, held = done % kBlockBytes;
-      for (int64_t i = 0; i < height; ++i) {
-        __builtin_memset(shared[i] + held, 0, kBlockBytes - held);
-        add_blocks(sums[i], shared[i], block, block + 1);
-        put(state, first + i, fresh, sums[i].total(0)[0]);
-      }
-    }
-  }
-
-  // Adds the `bytes` that follow the first `done`. `shared` holds an unfinished block.
-  static PYOPS_INLINE void add_run(Pairwise<V>& sums, char* shared, int64_t done, const char* data,
-                                   int64_t bytes) {
-    int64_t block = done / kBlockBytes;
-    if (const int64_t held = done % kBlockBytes) {
-      const int64_t taken = bytes < kBlockBytes - held ? bytes : kBlockBytes - held;
-      __builtin_memcpy(shared + held, data, taken);
-      if (held + taken < kBlockBytes) return;
-      add_blocks(sums, shared, block, block + 1);
-      ++block, data += taken, bytes -= taken;
-    }
-    const int64_t rest = bytes % kBlockBytes;
-    add_blocks(sums, data, block, block + bytes / kBlockBytes);
-    __builtin_memcpy(shared, data + bytes - rest, rest);
   }
 
   static PYOPS_NOINLINE void complex_rows(Rows rows, char* out) {

@@ -85,9 +85,10 @@ struct Reducer {
   void (*along)(Tile tile, State state, const Step& step);
   void (*across)(Tile tile, State state, const Step& step);
   void (*merge)(State into, State from, int64_t count, const Order& order);
-  // Finished results for the columns of each matrix in turn, down up to kTallest rows, or kFewRows
-  // for a float sum. Positions go to `value`. Says whether any result is NaN for want of numbers.
-  // It reads a whole vector from each row, even from one that is narrower.
+  // Finished results for the columns of each matrix in turn, down up to kTallest rows. Positions go
+  // to `value`. Says whether any result is NaN for want of numbers. A float sum takes kFewRows, or
+  // a block if there are only one or two columns. Matrices that are narrower than a vector must be
+  // dense, and it reads up to a vector beyond them.
   bool (*down)(const Stack& stack, State out, const Order& order);
   // Where order does not matter: as `across`, for any number of rows.
   void (*across_rows)(Rows rows, State state, const Step& step) = nullptr;
@@ -131,8 +132,9 @@ using Convert = void (*)(const char* from, char* to, int64_t count);
 using Map = void (*)(Tile from, char* const* to, const char* a, const char* b, bool along);
 
 struct Sums {
-  Reducer add, add_numbers;                     // The second takes NaN as zero.
-  void (*complex_rows)(Rows rows, char* sums);  // The sum of each.
+  Reducer add, add_numbers;                              // The second takes NaN as zero.
+  void (*complex_rows)(Rows rows, char* sums);           // The sum of each.
+  void (*complex_runs)(const Stack& stack, char* sums);  // The sum of all of each matrix.
   void (*total)(const char* sums, char* out, int64_t count);
   // Divides by `counts`, or by `length` if they are null. Says whether any count is zero.
   bool (*mean)(const char* sums, const char* counts, int64_t length, char* out, int64_t count);

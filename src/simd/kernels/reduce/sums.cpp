@@ -1,5 +1,6 @@
 // Sums and means of floats: the steps before and after the adding, and the table of kernels.
-#include "kernels/reduce/ordered_sum.h"
+#include "kernels/reduce/run_sums.h"
+#include "kernels/reduce/stack.h"
 #include "kernels/reduce/tile_sums.h"
 #include "math/bits.h"
 
@@ -11,7 +12,7 @@ constexpr Reducer kSum = [] {
   using F = Sum<T, kSkipNan, S>;
   Reducer all = {F::along, FoldKernels<F>::across, FoldKernels<F>::merge, StackKernel<F>::down};
   all.narrow = F::narrow;
-  all.along_runs = F::along_runs;
+  all.along_runs = along_runs<F>;
   if constexpr (kIsFloat<S>) all.along_spaced = F::along_spaced;
   all.across_block = across_block<F>;
   all.add_tiles = add_tiles<F>;
@@ -51,8 +52,9 @@ struct FloatSums {
     });
   }
 
-  static constexpr Sums kSums = {kSum<T>,   kSum<T, true>, Sum<T>::complex_rows, total, mean,
-                                 is_number, spread_nan};
+  static constexpr Sums kSums = {kSum<T>,         kSum<T, true>, Sum<T>::complex_rows,
+                                 complex_runs<T>, total,         mean,
+                                 is_number,       spread_nan};
 };
 
 }  // namespace
