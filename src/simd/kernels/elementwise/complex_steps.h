@@ -16,7 +16,7 @@ PYOPS_INLINE Complex<V> load_complex(const char* p) {
     const auto second = load_complex<decltype(V::lo)>(p + sizeof(V));
     return {{first.re, second.re}, {first.im, second.im}};
   } else {
-    const Pair<V> parts = unzip(Pair<V>::load(p));
+    const Pair<V> parts = unzip(Pair<V>::load_once(p));
     return {parts.lo, parts.hi};
   }
 }
@@ -101,7 +101,11 @@ struct ProductStep : CheapStep {
   static PYOPS_INLINE Reg<T> signs() { return interleave(Reg<T>(-0.0f), Reg<T>(0)).lo; }
   template <size_t... i>
   static PYOPS_INLINE Reg<T> product(Reg<T> z, Reg<T> w, std::index_sequence<i...>) {
-    return product(shuffle<(i & ~1)...>(z, z), shuffle<(i | 1)...>(z, z) ^ signs(), w);
+    const Reg<T> re = shuffle<(i & ~1)...>(z, z), im = shuffle<(i | 1)...>(z, z);
+    if constexpr (kRegisterBytes != 32) return product(re, im ^ signs(), w);
+    // AVX2 has one instruction that subtracts and adds in turn.
+    const Reg<T> first = re * w, second = im * swap_lanes<1>(w);
+    return shuffle<(i + i % 2 * sizeof...(i))...>(first - second, first + second);
   }
 
   // `at(offset)` is the product that belongs so many bytes into the output.
@@ -168,11 +172,11 @@ struct SquareStep : ProductStep<T> {
   using Base = ProductStep<T>;
 
   static PYOPS_INLINE int step(char* in, char* out) {
-    const auto y = Base::products([&](size_t at) PYOPS_INLINE_BODY {
-      const Reg<T> z = Reg<T>::load_once(in + at);
-      return Base::product(z, z, lanes::All<T>());
-    });
-    return Base::store_if_finite(y, out) ? 0 : Base::careful(in, in, out);
+    const auto z = load_complex<typename Base::General::V>(in);
+    const auto y = cx::product(z, z);
+    if (!PYOPS_LIKELY(all(is_finite(Base::total(y.re + y.im))))) return Base::careful(in, in, out);
+    store_complex(out, y);
+    return 0;
   }
 };
 
