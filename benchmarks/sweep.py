@@ -37,7 +37,10 @@ SHAPES = [
     ((50_000, 20), 1),
     ((100, 100, 100), 1),
     ((400, 50, 50), 1),
+    ((125_000, 8), 0),
 ]
+# The statistics of a batch of images. PyTorch has no minmax or argmin over several axes.
+BATCHES = [((32, 128, 14, 14), (0, 2, 3)), ((32, 32, 28, 28), (0, 2, 3))]
 
 
 def each(table: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
@@ -57,7 +60,10 @@ def cases() -> Iterator[tuple[str, Contenders]]:
                 "NumPy": partial(theirs, *args, out=out),
             }
             yield f"`{name}({form})`, {dtype}, {size:,}", calls
-    for (name, dtype), (shape, axis) in itertools.product(each(REDUCTIONS), SHAPES):
+    for (name, dtype), (shape, axis) in itertools.chain(
+        itertools.product(each(REDUCTIONS), SHAPES),
+        itertools.product(each({"min mean": FLOATS}), BATCHES),
+    ):
         size_text = " x ".join(f"{n:,}" for n in shape)
         yield (
             f"`{name}`, {dtype}, {size_text}, axis {axis}",

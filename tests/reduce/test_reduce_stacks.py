@@ -154,6 +154,13 @@ def test_every_panel_of_a_few_long_rows_counts_once(backend, dtype):
     check_sums(x, 1)
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_means_of_many_matrices_each_go_to_their_own_place(backend, threads):
+    po.set_num_threads(threads)
+    means = np.arange(211 * 50, dtype=np.float32).reshape(211, 50)
+    assert_same(po.mean(np.stack([means - 1, means + 1] * 20, 1), 1), means)
+
+
 @pytest.mark.parametrize("shape", [(3, 4, 5), (1, 40, 600), (2, 2100, 1), (1, 300, 1)])
 def test_any_byte_but_zero_is_true_down_a_matrix(backend, shape):
     raw = np.random.default_rng(5).choice(np.array([0, 1, 2, 128, 255], np.uint8), shape)

@@ -217,6 +217,14 @@ def test_sums_over_separate_runs_follow_the_documented_order(backend, shape):
         assert_same(po.sum(x, (0, 2)), expected)
 
 
+@pytest.mark.parametrize("width", range(2, 10))
+def test_sums_of_a_few_long_columns_follow_the_documented_order(backend, width):
+    rng = np.random.default_rng(width)
+    for dtype in ("float32", "float64"):
+        x = rng.standard_normal((2900, width)).astype(dtype)
+        assert_same(po.sum(x, 0), np.apply_along_axis(documented_sum, 0, x))
+
+
 @pytest.mark.parametrize("height", [9, 16, 17, 100, 128, 129, 255, 256, 300])
 def test_sums_of_wide_rows_follow_the_documented_order(backend, height):
     rng = np.random.default_rng(height)

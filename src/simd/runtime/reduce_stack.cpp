@@ -14,6 +14,7 @@ namespace {
 
 // A tall sum takes matrices until their tiles' sums fill this much of L1.
 constexpr int64_t kBatchBytes = 4 << 10;
+constexpr int64_t kWaitingResults = 512;
 
 // Where the outputs are not neighbours in the input, each has a matrix of one column.
 int64_t width_of(const StackJob& job) {
@@ -61,22 +62,24 @@ bool crowds_cache(int64_t pitch, int64_t height) {
   return rivals > kWays;
 }
 
-// One thread's buffers, for up to `outputs` results at a time.
+// One thread's buffers, for working out `outputs` results at a time and for keeping `kept`.
 class StackWorker {
  public:
-  StackWorker(const StackJob& job, int64_t outputs, bool keeps_results)
+  StackWorker(const StackJob& job, int64_t outputs, int64_t kept)
       : job_(job), row_bytes_(round_up(outputs * job.result_size, kCacheLine)) {
     const int64_t height = job.reduced.size;
-    int64_t rows = keeps_results, held = is_narrow(job) ? height * job.reduced.inner().stride : 0;
+    const int64_t kept_bytes = round_up(kept * job.result_size, kCacheLine);
+    int64_t rows = 0, held = is_narrow(job) ? height * job.reduced.inner().stride : 0;
     if (is_tall_sum(job, height)) {
-      rows += log2_floor(divide_up(height, block_rows(job)));
+      rows = log2_floor(divide_up(height, block_rows(job)));
       held = std::max(kBatchBytes, width_of(job) * kSumBlockBytes / kTileRows);
     }
-    memory_.reset(new (std::nothrow) char[kCacheLine + rows * row_bytes_ + held + kWidestVector]);
+    memory_.reset(new (
+        std::nothrow) char[kCacheLine + kept_bytes + rows * row_bytes_ + held + kWidestVector]);
     if (!memory_) return;
     results_ = memory_.get() + -reinterpret_cast<uintptr_t>(memory_.get()) % kCacheLine;
-    spare_ = results_ + keeps_results * row_bytes_;
-    held_ = results_ + rows * row_bytes_;
+    spare_ = results_ + kept_bytes;
+    held_ = spare_ + rows * row_bytes_;
   }
   explicit operator bool() const { return memory_ != nullptr; }
 
@@ -169,19 +172,26 @@ int StackJob::run(State out, const Finish& finish) const {
   std::atomic<int> status{0};
   const int64_t grain = kGrainElements / panel / height;
   parallel_for(matrices.size * panels, grain, [&](int64_t begin, int64_t end) {
-    StackWorker worker(*this, batch * column(1), bool(finish));
+    // Finishing has a cost for each call, so the results of several steps wait for it.
+    const int64_t outputs = batch * column(1);
+    StackWorker worker(*this, outputs, finish ? kWaitingResults + outputs : 0);
     if (!worker) return void(status |= PYOPS_REDUCE_NO_MEMORY);
-    for (int64_t step = begin, count; step < end; step += count) {
+    for (int64_t step = begin, waiting = 0, count; step < end; step += count) {
       const int64_t matrix = step / panels, left = column(step % panels);
       const int64_t columns = column(step % panels + 1) - left, first = matrix * width + left;
       count = std::min({batch, end - step, matrices.left_in_run(matrix)});
       const Rows rows{data + matrices.offset(matrix, kIn) + left * in_size, reduced.inner().stride,
                       height, columns};
-      const State to = finish ? State{worker.results(), nullptr} : out.after(first * result_size);
+      const State to = finish ? State{worker.results() + waiting * result_size, nullptr}
+                              : out.after(first * result_size);
       if (worker.reduce({rows, count, matrices.inner().stride}, to)) {
         status |= PYOPS_REDUCE_ALL_NAN;
       }
-      if (finish) finish(to.value, first, count * columns);
+      waiting += count * columns;
+      if (finish && (waiting >= kWaitingResults || step + count == end)) {
+        finish(worker.results(), first + count * columns - waiting, waiting);
+        waiting = 0;
+      }
     }
   });
   return status;

@@ -109,13 +109,16 @@ struct Sum : SingleState<T> {
   }
 
   // `whole` vectors, fewer than 2 kHalf, and then `last`.
-  template <int kHalf = kVectors / 2>
+  template <int kHalf = kVectors / 2, bool kAhead = false>
   static PYOPS_INLINE V short_block(const char* data, int64_t whole, V last) {
     if constexpr (kHalf == 0) {
       return last;
     } else {
-      if (whole < kHalf) return short_block<kHalf / 2>(data, whole, last);
-      const auto leaf = [&](int i) PYOPS_INLINE_BODY { return vector(data, i); };
+      if (whole < kHalf) return short_block<kHalf / 2, kAhead>(data, whole, last);
+      const auto leaf = [&](int i) PYOPS_INLINE_BODY {
+        if (kAhead && i * sizeof(V) % kCacheLine == 0) stream_ahead<1>(data + i * sizeof(V));
+        return vector(data, i);
+      };
       return folded_halves<kHalf>(leaf, whole, last);
     }
   }
@@ -284,29 +287,52 @@ struct Sum : SingleState<T> {
       const char* data = rows.data + i * rows.pitch;
       if (blocks) add_blocks<2>(sums, data, 0, blocks);
       data += 2 * blocks * kBlockBytes;
-      for (int64_t k = 0; k < parts * int64_t(sizeof(T)); k += kCacheLine) read_ahead<1>(data + k);
       const V last = runs_on && i + 1 < rows.height ? keep(in_row, vector(data, whole))
                      : rest                         ? LastVector<V>{parts - rest, rest}.load(data)
                                                     : 0;
-      const V sum = sums.total(fold_lanes<Sum, 2>(short_block<kVectors>(data, whole, last)));
+      const V sum = sums.total(fold_lanes<Sum, 2>(short_block<kVectors, true>(data, whole, last)));
       store_partial(out + i * 2 * sizeof(T), 2, sum);
     }
+  }
+
+  // As `narrow`, where each vector holds whole rows.
+  template <int kWidth>
+  static void whole_rows(const char* data, int64_t blocks, char* out) {
+    Pairwise<V> sums;
+    for (int64_t block = 0; block < blocks; ++block, data += kWidth * kBlockBytes) {
+      const auto column = [&](int i) PYOPS_INLINE_BODY {
+        read_ahead<kWidth * sizeof(V)>(data + i * kWidth * sizeof(V), kWidth * kBlockBytes);
+        return halved<kWidth>([&](int k)
+                                  PYOPS_INLINE_BODY { return vector(data, i + k * kVectors); });
+      };
+      sums.add(block, fold_lanes<Sum, kWidth>(folded_halves<kVectors / 2>(column, kVectors, 0)));
+    }
+    store_partial(out, kWidth, sums.total(0));
   }
 
   // kLanes rows make `width` vectors. A block is folded down to those, and then to one row.
   static void narrow(const char* data, int64_t blocks, int64_t width, char* out) {
     if constexpr (kIsFloat<S> && !kSkipNan) {
       if (width == 2) return complex_rows({data, 0, 1, blocks * kBlock}, out);
+      if constexpr (kWide) {
+        if (width == 4) return whole_rows<4>(data, blocks, out);
+      }
+      if constexpr (kWide && kLanes >= 8) {
+        if (width == 8) return whole_rows<8>(data, blocks, out);
+      }
     }
+    constexpr int kBytes = kLanes * sizeof(S);
     Pairwise<T> sums[kNarrowWidth];
     for (int64_t block = 0; block < blocks; ++block, data += width * kBlockBytes) {
       T rows[kLanes * kNarrowWidth];
       for (int64_t k = 0; k < width; ++k) {
-        read_ahead<kBlockBytes>(data + k * kBlockBytes);
-        const char* const first = data + k * kLanes * sizeof(S);
-        halved<kVectors>([&](int j) PYOPS_INLINE_BODY {
+        const char *const first = data + k * kBytes, *const ahead =
+                                                         data + (width + k) * kBlockBytes;
+        const auto leaf = [&](int j) PYOPS_INLINE_BODY {
+          if (j * kBytes % kCacheLine == 0) read_ahead<1>(ahead, j * kBytes);
           return vector(first, j * width);
-        }).store(rows + k * kLanes);
+        };
+        folded_halves<kVectors / 2>(leaf, kVectors, 0).store(rows + k * kLanes);
       }
       for (int64_t k = 0; k < width; ++k) {
         T column[kLanes];

@@ -14,6 +14,7 @@ class RunningSum {
     if (held_ > 0) {
       const int64_t taken = kBytes - held_;
       if (bytes < taken) return hold(data, bytes);
+      for (int64_t i = 0; i < taken; i += kCacheLine) stream_ahead<1>(data + i);
       finish_block(data);
       data += taken, bytes -= taken, held_ = 0;
     }
@@ -57,7 +58,10 @@ class RunningSum {
     held_ += bytes;
     if (bytes < Bytes::kLanes) return copy_short<sizeof(Bytes) / 2>(to, data, bytes);
     const int64_t last = bytes - Bytes::kLanes;
-    for (int64_t i = 0; i < last; i += Bytes::kLanes) Bytes::load_once(data + i).store(to + i);
+    for (int64_t i = 0; i < last; i += Bytes::kLanes) {
+      stream_ahead<1>(data + i);
+      Bytes::load_once(data + i).store(to + i);
+    }
     Bytes::load_once(data + last).store(to + last);
   }
 
