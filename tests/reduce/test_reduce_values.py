@@ -217,12 +217,33 @@ def test_sums_over_separate_runs_follow_the_documented_order(backend, shape):
         assert_same(po.sum(x, (0, 2)), expected)
 
 
-@pytest.mark.parametrize("width", range(2, 10))
+@pytest.mark.parametrize("width", [*range(2, 10), 11, 12, 16, 17, 33, 63, 64, 65])
 def test_sums_of_a_few_long_columns_follow_the_documented_order(backend, width):
     rng = np.random.default_rng(width)
-    for dtype in ("float32", "float64"):
+    for dtype in FLOATS:
         x = rng.standard_normal((2900, width)).astype(dtype)
-        assert_same(po.sum(x, 0), np.apply_along_axis(documented_sum, 0, x))
+        x[0, 0], x[1, -1] = np.inf, -np.inf  # Neighbours in memory, which must never meet.
+        x[2, -1], x[3, 0] = -np.inf, np.inf
+        wide = x.astype(np.promote_types(dtype, np.float32))
+        expected = np.apply_along_axis(documented_sum, 0, wide).astype(dtype)
+        with np.errstate(all="raise"):
+            assert_same(po.sum(x, 0), expected)
+            assert_same(po.nansum(x, 0), expected)
+        x[:4] = 0
+        wide[:4] = 0
+        assert_same(po.sum(x, 0), np.apply_along_axis(documented_sum, 0, wide).astype(dtype))
+
+
+@ignore_warnings
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "int64", *FLOATS])
+def test_extremes_over_separate_runs(backend, dtype):
+    rng = np.random.default_rng(10)
+    for shape in [(5, 9, 257), (70, 2, 260), (2, 3, 1100)]:
+        x = with_specials(rng, values(rng, shape, dtype))
+        check_searches(x[..., 1:], (0, 2), SEARCHES if dtype in FLOATS else SEARCHES[:4])
+    x = np.zeros((70, 70, 256), dtype)
+    x[range(70), range(70), rng.integers(256, size=70)] = 1  # Each run of some slice has the one.
+    assert po.max(x, (0, 2)).all()
 
 
 @pytest.mark.parametrize("height", [9, 16, 17, 100, 128, 129, 255, 256, 300])

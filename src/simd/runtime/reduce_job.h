@@ -33,7 +33,7 @@ struct Job {
   void limit_fold(bool positions);  // Not for softmax and its kin.
   void plan_threads();
   int64_t buffered_elements() const;  // As many as a buffered tile should have.
-  bool has_runs() const;              // Whether a sum is faster run by run than through a buffer.
+  bool has_runs() const;              // Whether going run by run is faster than through a buffer.
 
   int64_t panels() const { return kept.size / panel_run * panels_per_run; }
   bool has_short_rows() const { return in.transpose && !in.swapped && !in.convert; }

@@ -9,8 +9,9 @@
 namespace pyops::reduce {
 namespace {
 
-// How many long runs a sum takes in one step.
+// How many runs `along_runs` takes in one step.
 constexpr int64_t kMostRuns = 64;
+
 }  // namespace
 
 Walker::Walker(const Job& job) : job_(job) {
@@ -143,7 +144,7 @@ int64_t Walker::first_part(const Pass& pass, Range range) const {
   if (job_.along) {
     const int64_t left = job_.reduced.left_in_run(range.first);
     const bool long_runs = job_.reduced.inner().size >= kLongRun;
-    const int64_t most = is_in_place(pass) && count <= left
+    const int64_t most = is_in_place(pass) && (count <= left || (long_runs && !pass.ordered))
                              ? count
                              : std::max(block, job_.buffered_elements() / count_);
     if (takes_runs(pass)) {
@@ -174,7 +175,8 @@ bool Walker::is_in_place(const Pass& pass) const {
 }
 
 bool Walker::takes_runs(const Pass& pass) const {
-  return job_.along && pass.ordered && job_.has_runs() && is_in_place(pass);
+  return job_.along && pass.reducer && pass.reducer->along_runs && job_.has_runs() &&
+         is_in_place(pass);
 }
 
 bool Walker::is_spaced(const Pass& pass, Range range) const {
@@ -259,7 +261,8 @@ void Walker::walk_folded(const Pass& pass, Range range, int64_t fold, State stat
 void Walker::leaf(const Pass& pass, Range range, State state, bool fresh) {
   if (takes_runs(pass)) {
     const auto [tile, runs] = place(kIn, range);
-    return pass.reducer->along_runs(tile, runs.pieces, runs.count, state, fresh);
+    return pass.reducer->along_runs(tile, runs.pieces, runs.count, state,
+                                    {pass.order, fresh, 0, 0});
   }
   Tile tile = pass.from_out ? unstaged(kOut, range) : fetch(range);
   for (const Convert prepare : pass.prepare) {

@@ -294,54 +294,6 @@ struct Sum : SingleState<T> {
       store_partial(out + i * 2 * sizeof(T), 2, sum);
     }
   }
-
-  // As `narrow`, where each vector holds whole rows.
-  template <int kWidth>
-  static void whole_rows(const char* data, int64_t blocks, char* out) {
-    Pairwise<V> sums;
-    for (int64_t block = 0; block < blocks; ++block, data += kWidth * kBlockBytes) {
-      const auto column = [&](int i) PYOPS_INLINE_BODY {
-        read_ahead<kWidth * sizeof(V)>(data + i * kWidth * sizeof(V), kWidth * kBlockBytes);
-        return halved<kWidth>([&](int k)
-                                  PYOPS_INLINE_BODY { return vector(data, i + k * kVectors); });
-      };
-      sums.add(block, fold_lanes<Sum, kWidth>(folded_halves<kVectors / 2>(column, kVectors, 0)));
-    }
-    store_partial(out, kWidth, sums.total(0));
-  }
-
-  // kLanes rows make `width` vectors. A block is folded down to those, and then to one row.
-  static void narrow(const char* data, int64_t blocks, int64_t width, char* out) {
-    if constexpr (kIsFloat<S> && !kSkipNan) {
-      if (width == 2) return complex_rows({data, 0, 1, blocks * kBlock}, out);
-      if constexpr (kWide) {
-        if (width == 4) return whole_rows<4>(data, blocks, out);
-      }
-      if constexpr (kWide && kLanes >= 8) {
-        if (width == 8) return whole_rows<8>(data, blocks, out);
-      }
-    }
-    constexpr int kBytes = kLanes * sizeof(S);
-    Pairwise<T> sums[kNarrowWidth];
-    for (int64_t block = 0; block < blocks; ++block, data += width * kBlockBytes) {
-      T rows[kLanes * kNarrowWidth];
-      for (int64_t k = 0; k < width; ++k) {
-        const char *const first = data + k * kBytes, *const ahead =
-                                                         data + (width + k) * kBlockBytes;
-        const auto leaf = [&](int j) PYOPS_INLINE_BODY {
-          if (j * kBytes % kCacheLine == 0) read_ahead<1>(ahead, j * kBytes);
-          return vector(first, j * width);
-        };
-        folded_halves<kVectors / 2>(leaf, kVectors, 0).store(rows + k * kLanes);
-      }
-      for (int64_t k = 0; k < width; ++k) {
-        T column[kLanes];
-        for (int i = 0; i < kLanes; ++i) column[i] = rows[i * width + k];
-        sums[k].add(block, fold_lanes<Sum>(V::load(column))[0]);
-      }
-    }
-    for (int64_t k = 0; k < width; ++k) store_scalar(out + k * sizeof(T), sums[k].total(0));
-  }
 };
 
 }  // namespace

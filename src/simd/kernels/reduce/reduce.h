@@ -28,7 +28,7 @@ constexpr int64_t kTallest = 2048;
 constexpr int64_t kWidestVector = 64;
 constexpr int64_t kFewestShortRows = kWidestVector / 4;
 // The widest rows that `narrow` takes.
-constexpr int64_t kNarrowWidth = 8;
+constexpr int64_t kNarrowWidth = 64;
 
 struct Tile {
   char* const* rows;
@@ -94,9 +94,9 @@ struct Reducer {
   void (*across_rows)(Rows rows, State state, const Step& step) = nullptr;
   // For sums: as `across` into a fresh state, for whole blocks of dense rows that are narrow.
   void (*narrow)(const char* data, int64_t blocks, int64_t width, char* sums) = nullptr;
-  // For sums: as `along`, for rows that each lie in `count` pieces.
+  // For float sums and extremes: as `along`, for rows that each lie in `count` pieces.
   void (*along_runs)(Tile tile, const Piece* runs, int64_t count, State state,
-                     bool fresh) = nullptr;
+                     const Step& step) = nullptr;
   // For sums: as `along` into a fresh state, for whole blocks of every second element. It reads the
   // gap after the last one too.
   void (*along_spaced)(Tile tile, State state) = nullptr;

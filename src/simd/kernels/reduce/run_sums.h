@@ -72,7 +72,7 @@ class RunningSum {
 
 // Rows take turns, a run at a time, since one row's run is often followed by the next row's.
 template <class F>
-void along_runs(Tile tile, const Piece* runs, int64_t count, State state, bool fresh) {
+void along_runs(Tile tile, const Piece* runs, int64_t count, State state, const Step& step) {
   for (int64_t first = 0; first < tile.height; first += kTileRows) {
     const int64_t height = tile.height - first < kTileRows ? tile.height - first : kTileRows;
     RunningSum<F, 1> sums[kTileRows];
@@ -81,7 +81,7 @@ void along_runs(Tile tile, const Piece* runs, int64_t count, State state, bool f
         sums[i].add(tile.rows[first + i] + run->offset, run->count * sizeof(typename F::Source));
       }
     }
-    for (int64_t i = 0; i < height; ++i) F::put(state, first + i, fresh, sums[i].total()[0]);
+    for (int64_t i = 0; i < height; ++i) F::put(state, first + i, step.fresh, sums[i].total()[0]);
   }
 }
 

@@ -1,4 +1,5 @@
 // Sums and means of floats: the steps before and after the adding, and the table of kernels.
+#include "kernels/reduce/column_sums.h"
 #include "kernels/reduce/run_sums.h"
 #include "kernels/reduce/stack.h"
 #include "kernels/reduce/tile_sums.h"
@@ -11,7 +12,7 @@ template <class T, bool kSkipNan = false, class S = T>
 constexpr Reducer kSum = [] {
   using F = Sum<T, kSkipNan, S>;
   Reducer all = {F::along, FoldKernels<F>::across, FoldKernels<F>::merge, StackKernel<F>::down};
-  all.narrow = F::narrow;
+  all.narrow = ColumnSums<F>::narrow;
   all.along_runs = along_runs<F>;
   if constexpr (kIsFloat<S>) all.along_spaced = F::along_spaced;
   all.across_block = across_block<F>;
