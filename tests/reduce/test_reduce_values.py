@@ -208,7 +208,7 @@ def test_complex_sums_over_separate_runs_follow_the_documented_order(backend, sh
         assert np.allclose(po.mean(x, (0, 2)), x.mean((0, 2)), atol=1e-5)
 
 
-@pytest.mark.parametrize("shape", [*RUNS, (33, 3, 196), (300, 2, 33)])
+@pytest.mark.parametrize("shape", [*RUNS, (33, 3, 196), (300, 2, 33), (40, 9, 17)])
 def test_sums_over_separate_runs_follow_the_documented_order(backend, shape):
     rng = np.random.default_rng(6)
     for dtype in ("float32", "float64"):
@@ -236,14 +236,16 @@ def test_sums_of_a_few_long_columns_follow_the_documented_order(backend, width):
 
 @ignore_warnings
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "int64", *FLOATS])
-def test_extremes_over_separate_runs(backend, dtype):
+def test_every_type_over_separate_runs(backend, dtype):
     rng = np.random.default_rng(10)
-    for shape in [(5, 9, 257), (70, 2, 260), (2, 3, 1100)]:
+    for shape in [(5, 9, 257), (70, 2, 66), (9, 17, 10), (2, 3, 1100)]:
         x = with_specials(rng, values(rng, shape, dtype))
         check_searches(x[..., 1:], (0, 2), SEARCHES if dtype in FLOATS else SEARCHES[:4])
-    x = np.zeros((70, 70, 256), dtype)
-    x[range(70), range(70), rng.integers(256, size=70)] = 1  # Each run of some slice has the one.
-    assert po.max(x, (0, 2)).all()
+        check_sums(x[..., 1:], (0, 2))
+    x = np.zeros((70, 70, 70), dtype)
+    x[range(70), range(70), rng.permutation(70)] = 1  # In another run of each slice.
+    assert (po.max(x, (0, 2)) == 1).all()
+    assert (po.sum(x, (0, 2)) == 1).all()
 
 
 @pytest.mark.parametrize("height", [9, 16, 17, 100, 128, 129, 255, 256, 300])

@@ -81,7 +81,7 @@ class Reduction {
                          pass().reducer,
                          pass().order,
                          sum_.ordered ? &sums_->add : nullptr,
-                         search_.reducer && kind_ != PYOPS_REDUCE_MINMAX};
+                         kind_};
     int status = 0;
     if (!plan.swapped && !convert_ && !is_buffered() && stack.suits()) {
       status = run_stack(stack, out, second_out);

@@ -89,8 +89,7 @@ Job::Job(Axes kept, Axes reduced, Operand input, Operand output, int work_size, 
 }
 
 bool Job::has_runs() const {
-  const int64_t run = reduced.inner().size;
-  return reduced.rank > 1 && (run >= kLongRun || (run * in.size >= 256 && reduced.size >= 1024));
+  return reduced.rank > 1 && reduced.inner().size * in.size >= kCacheLine && reduced.size >= 64;
 }
 
 int64_t Job::buffered_elements() const { return std::min(kCapacity, kBufferedBytes / work_size); }

@@ -48,8 +48,9 @@ bool is_dense(const StackJob& job) {
 // measured on a Zen 3 and on a Zen 4.
 bool suits_rows(const StackJob& job, int64_t length) {
   if (length < (job.in_size < 4 ? 12 : 9)) return false;
-  if (job.finds_one_extreme) return length <= 256;
-  return length < (job.partial_sums ? 32 : 64) && length != 32;
+  if (job.kind == PYOPS_REDUCE_MINMAX) return length < 64;
+  if (job.kind < PYOPS_REDUCE_SUM) return length <= 256;
+  return length < (job.partial_sums || job.in_size < 4 ? 32 : 128);
 }
 
 // Whether more elements of a column compete for one set of the L1 cache than it has ways.

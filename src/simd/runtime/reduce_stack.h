@@ -15,7 +15,7 @@ struct StackJob {
   const Reducer* reducer;
   Order order;
   const Reducer* partial_sums;  // For a float sum, what adds those. Otherwise null.
-  bool finds_one_extreme;
+  int kind;
 
   bool suits() const;
 

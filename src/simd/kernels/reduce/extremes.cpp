@@ -64,9 +64,9 @@ struct Both {
   PYOPS_INLINE Part row(const char* data, int64_t count) const {
     if constexpr (std::is_same_v<O, IntegerOrder<Lane<V>>>) {
       // With a constant order, the keys of signed integers cost nothing.
-      if (order.flip[0] == 0) return fold_lanes<Both>(fold_vectors(Both(Order{}), data, count));
+      if (order.flip[0] == 0) return fold_vectors(Both(Order{}), data, count);
     }
-    return fold_lanes<Both>(fold_vectors(*this, data, count));
+    return fold_vectors(*this, data, count);
   }
 };
 
@@ -312,33 +312,10 @@ bool unkey(const char* keys, char* out, int64_t count, const Order& given) {
   return nan;
 }
 
-// Rows take turns, a run at a time, and have their lanes folded only at the end.
-template <class F>
-void along_runs(Tile tile, const Piece* runs, int64_t count, State state, const Step& step) {
-  const F f(step.order);
-  for (int64_t first = 0; first < tile.height; first += kTileRows) {
-    const int64_t height = tile.height - first < kTileRows ? tile.height - first : kTileRows;
-    typename F::Part parts[kTileRows];
-    for (const Piece* run = runs; run < runs + count; ++run) {
-      for (int64_t i = 0; i < height; ++i) {
-        const auto part = fold_vectors(f, tile.rows[first + i] + run->offset, run->count);
-        parts[i] = run == runs ? part : F::combine(parts[i], part);
-      }
-    }
-    for (int64_t i = 0; i < height; ++i) {
-      const OneLane<typename F::V> where{first + i};
-      const auto part = fold_lanes<F>(parts[i]);
-      F::store(state, where, step.fresh ? part : F::combine(F::load(state, where), part));
-    }
-  }
-}
-
 template <class O, class BothOrder = O>
 constexpr Extremes kExtremes = [] {
   Extremes all = {kFold<Least<O>>, kFold<Both<BothOrder>>, Position<O>::kReducer, unkey<O>,
                   nullptr};
-  all.least.along_runs = along_runs<Least<O>>;
-  all.both.along_runs = along_runs<Both<BothOrder>>;
   if constexpr (sizeof(Lane<typename O::V>) >= 4) all.short_rows = short_rows<O>;
   return all;
 }();

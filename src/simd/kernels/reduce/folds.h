@@ -5,7 +5,7 @@
 //   kAdds                             false if an element may be taken twice
 //   lift(V), combine(Part, Part)
 //   load(state, where), store(state, where, Part)
-//   row(data, count)                  the result for a whole row, in lane 0, for `along`
+//   row(data, count)                  a whole row folded into one Part, for `along`
 #pragma once
 
 #include "kernels/reduce/reduce.h"
@@ -79,10 +79,30 @@ struct FoldKernels {
     const F f(step.order);
     for (int64_t turn = 0; turn < tile.height; ++turn) {
       const int64_t i = row_in_turn(tile, turn, sizeof(typename F::Source));
-      Part part = f.row(tile.rows[i], tile.width);
-      if (!step.fresh) part = F::combine(F::load(state, OneLane<V>{i}), part);
-      F::store(state, OneLane<V>{i}, part);
+      put(state, {i}, step.fresh, f.row(tile.rows[i], tile.width));
     }
+  }
+
+  // Rows take turns, a run at a time, since one row's run is often followed by the next row's.
+  static void along_runs(Tile tile, const Piece* runs, int64_t count, State state,
+                         const Step& step) {
+    const F f(step.order);
+    for (int64_t first = 0; first < tile.height; first += kTileRows) {
+      const int64_t height = tile.height - first < kTileRows ? tile.height - first : kTileRows;
+      Part parts[kTileRows];
+      for (const Piece* run = runs; run < runs + count; ++run) {
+        for (int64_t i = 0; i < height; ++i) {
+          const Part part = f.row(tile.rows[first + i] + run->offset, run->count);
+          parts[i] = run == runs ? part : F::combine(parts[i], part);
+        }
+      }
+      for (int64_t i = 0; i < height; ++i) put(state, {first + i}, step.fresh, parts[i]);
+    }
+  }
+
+  static PYOPS_INLINE void put(State state, OneLane<V> where, bool fresh, Part lanes) {
+    const Part part = fold_lanes<F>(lanes);
+    F::store(state, where, fresh ? part : F::combine(F::load(state, where), part));
   }
 
   template <class Where>

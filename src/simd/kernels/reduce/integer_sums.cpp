@@ -21,6 +21,14 @@ PYOPS_INLINE Reg<uint64_t> in_words(Reg<U> x) {
   }
 }
 
+// The elements after a row's whole vectors, in any lanes. The other lanes are zero.
+template <class V>
+PYOPS_INLINE V last_elements(const char* data, int64_t count) {
+  if (count < V::kLanes) return LastVector<V>{0, count}.load(data);
+  const Lane<V> taken = V::kLanes - uint64_t(count) % V::kLanes;
+  return keep(iota<V>() >= taken, WholeVector<V>{count - V::kLanes}.load(data));
+}
+
 struct WordSum : SingleState<uint64_t> {
   static constexpr bool kAdds = true;
 
@@ -37,11 +45,9 @@ struct WordSum : SingleState<uint64_t> {
     Pair<V> sums = 0;
     const int64_t end = in_streams<4, Pair<V>::kLanes, 8>(
         count, [&](int64_t i) PYOPS_INLINE_BODY { sums = sums + Pair<V>::load(data + i * 8); });
-    V total = sums.lo + sums.hi;
-    for_each_vector<V>(count - end, [&](auto where) PYOPS_INLINE_BODY {
-      total = total + where.load(data + end * 8);
-    });
-    return fold_lanes<WordSum>(total);
+    if (count - end >= V::kLanes) sums.lo = sums.lo + V::load(data + end * 8);
+    if (count % V::kLanes) sums.hi = sums.hi + last_elements<V>(data, count);
+    return sums.lo + sums.hi;
   }
 };
 
@@ -72,10 +78,9 @@ struct NarrowSum : WordSum {
       }
       total = total + in_words(sums);
     }
-    if (rest)
-      total = total + in_words(counted(LastVector<Elements>{count - rest, rest}.load(data)));
+    if (rest) total = total + in_words(counted(last_elements<Elements>(data, count)));
     // The last vector's padding took the bias too.
-    return fold_lanes<WordSum>(total) - uint64_t(whole + (rest > 0)) * Elements::kLanes * kBias;
+    return total - uint64_t(whole + (rest > 0)) * (8 / sizeof(S)) * kBias;
   }
 };
 

@@ -159,9 +159,9 @@ struct Least : SingleState<Lane<typename O::V>> {
         if (any((keys == 0) | (keys == kInfinity<V>))) keys = fold_vectors(*this, part, length);
         best = combine(best, keys);
       }
-      return fold_lanes<Least>(best);
+      return best;
     } else {
-      return fold_lanes<Least>(keys_of(data, count));
+      return keys_of(data, count);
     }
   }
 

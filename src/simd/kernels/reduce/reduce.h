@@ -92,11 +92,11 @@ struct Reducer {
   bool (*down)(const Stack& stack, State out, const Order& order);
   // Where order does not matter: as `across`, for any number of rows.
   void (*across_rows)(Rows rows, State state, const Step& step) = nullptr;
-  // For sums: as `across` into a fresh state, for whole blocks of dense rows that are narrow.
-  void (*narrow)(const char* data, int64_t blocks, int64_t width, char* sums) = nullptr;
-  // For float sums and extremes: as `along`, for rows that each lie in `count` pieces.
+  // Except for positions: as `along`, for rows that each lie in `count` pieces.
   void (*along_runs)(Tile tile, const Piece* runs, int64_t count, State state,
                      const Step& step) = nullptr;
+  // For sums: as `across` into a fresh state, for whole blocks of dense rows that are narrow.
+  void (*narrow)(const char* data, int64_t blocks, int64_t width, char* sums) = nullptr;
   // For sums: as `along` into a fresh state, for whole blocks of every second element. It reads the
   // gap after the last one too.
   void (*along_spaced)(Tile tile, State state) = nullptr;

@@ -156,7 +156,8 @@ class StackKernel {
 
 // All the kernels of a fold whose order does not matter.
 template <class F>
-constexpr Reducer kFold = {FoldKernels<F>::along, FoldKernels<F>::across, FoldKernels<F>::merge,
-                           StackKernel<F>::down, FoldKernels<F>::across_rows};
+constexpr Reducer kFold = {FoldKernels<F>::along,       FoldKernels<F>::across,
+                           FoldKernels<F>::merge,       StackKernel<F>::down,
+                           FoldKernels<F>::across_rows, FoldKernels<F>::along_runs};
 
 }  // namespace pyops::PYOPS_BACKEND
