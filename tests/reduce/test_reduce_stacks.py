@@ -52,7 +52,9 @@ def test_every_type_down_a_stack(backend, dtype):
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_sums_down_a_stack_follow_the_documented_order(backend, dtype):
     rng = np.random.default_rng(2)
-    for shape in [(2, height, 9) for height in HEIGHTS] + list(shapes(rng, scaled(100))):
+    for shape in [(2, height, width) for height in HEIGHTS for width in (2, 9)] + list(
+        shapes(rng, scaled(100))
+    ):
         x = rng.standard_normal(shape).astype(dtype)
         ends = x[[0, -1]][..., [0, -1]].astype(np.promote_types(dtype, np.float32))
         expected = np.apply_along_axis(documented_sum, 1, ends).astype(dtype)

@@ -83,10 +83,12 @@ class Reduction {
                          sum_.ordered ? &sums_->add : nullptr,
                          kind_};
     int status = 0;
-    if (!plan.swapped && !convert_ && !is_buffered() && stack.suits()) {
-      status = run_stack(stack, out, second_out);
-    } else if (has_complex_rows(plan, kept, reduced)) {
+    const bool stacks = !plan.swapped && !convert_ && !is_buffered() && stack.suits();
+    if (has_complex_rows(plan, kept, reduced) &&
+        (!stacks || reduced.size * work_size_ > kSumBlockBytes)) {
       add_complex_rows(kept, reduced, data, out);
+    } else if (stacks) {
+      status = run_stack(stack, out, second_out);
     } else {
       status = walk(plan, kept, reduced, data, out, second_out);
     }

@@ -97,6 +97,11 @@ int64_t Job::buffered_elements() const { return std::min(kCapacity, kBufferedByt
 void Job::limit_fold(bool positions) {
   // Each column of a fold finds its own extremes, and every new one takes the slow path.
   if (positions && work_size >= 4 && fold >= 8) fold /= 4;
+  // Undoing a fold of positions costs as much as a hundred of its rows.
+  while (positions && fold > 1 && fold * 128 > reduced.size &&
+         fold * panel * work_size >= 2 * kWidestVector) {
+    fold /= 2;
+  }
   // A few rows that are wide already gain less from folding than it costs to undo.
   const bool wide = positions ? panel >= 16 : panel * work_size >= 128;
   if (wide && reduced.size <= 256) fold = 1;

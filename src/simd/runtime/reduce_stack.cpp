@@ -150,7 +150,7 @@ bool StackJob::suits() const {
   if (reduced.rank > 1 || height > kTallest) return false;
   if (is_narrow(*this) && !is_dense(*this)) return false;
   if (width == 1) return suits_rows(*this, height);
-  if (width == 2 && partial_sums) return !is_tall_sum(*this, height);
+  if (width == 2 && partial_sums) return true;
   if (height <= kFewRows) return !crowds_cache(reduced.inner().stride, height);
   if (!has_dense_rows(*this)) return false;
   if (partial_sums) return width <= 512 && width * height <= kGrainElements;
