@@ -1,5 +1,9 @@
 """Reductions down matrices that are small or have few rows, which take a route of their own."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from guard_pages import guarded_pages
@@ -113,6 +117,20 @@ def test_what_follows_a_short_row_stays_out_of_its_result(backend, dtype):
     assert (po.min(x, 1)[::2] == 1).all()
     with pytest.warns(RuntimeWarning, match="All-NaN slice"):
         assert (np.isnan(po.nanmin(x, 1)) == np.resize([False, True], 61)).all()
+
+
+@pytest.mark.host
+def test_what_the_heap_held_raises_no_warning():
+    """glibc fills each new allocation with 0x7d, and 0x7d7d is a signalling NaN in float16."""
+    script = """
+import numpy as np, pyops as po
+np.seterr(all="raise")
+for shape in [(5, 3), (21, 2), (301, 2), (40, 3), (13,)]:
+    for function in (po.sum, po.nansum):
+        assert (function(np.ones(shape, np.float16), 0) == shape[0]).all()
+"""
+    env = os.environ | {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.perturb=130"}
+    subprocess.run([sys.executable, "-P", "-c", script], env=env, check=True)
 
 
 @pytest.mark.parametrize("dtype", FLOATS)

@@ -100,9 +100,9 @@ bool is_plain(const Loop& loop, char* const* data, int64_t count, const ptrdiff_
 }
 
 // NumPy aligns arrays to 16 bytes only, and vectors that straddle cache lines slow a cheap loop by
-// up to a third. So the elements up to a line's start go first. That is in the output, if no
-// input is wider or lies just behind it in its page, as when arrays are allocated one after
-// another: a straddling load then stalls on recent stores.
+// up to a third. So the elements up to a line's start go first. That is in the output, unless the
+// first of the widest inputs is wider, or lies just behind it in its page, as when arrays are
+// allocated one after another: a straddling load then stalls on recent stores.
 __attribute__((noinline)) int run_aligned(const Loop& loop, char* const* data, int64_t count) {
   const int out = loop.signature.nin;
   int lead = std::max_element(loop.sizes, loop.sizes + operands_of(loop)) - loop.sizes;

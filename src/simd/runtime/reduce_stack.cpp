@@ -104,6 +104,7 @@ class StackWorker {
       const int64_t input_bytes = job_.kept.size * job_.reduced.size * job_.in_size;
       if (matrix - job_.data + bytes + kWidestVector <= input_bytes) break;
       std::memcpy(held_, matrix, bytes);
+      std::memset(held_ + bytes, 0, kWidestVector);  // Converting stray float16 could raise a flag.
       lacking |= job_.reducer->down({{held_, rows.pitch, rows.height, rows.width}, 1, 0},
                                     out.after(last * rows.width * job_.result_size), job_.order);
     }

@@ -48,7 +48,7 @@ class StackKernel {
 
   // A strip holds four vectors of columns, of one matrix or of several. A matrix's last vector
   // overlaps the one before it, and a strip that is not full repeats its first. kMasked keeps what
-  // lies beyond a narrow row from raising FP flags.
+  // lies beyond a narrow row out of the additions.
   template <bool kMasked>
   static PYOPS_NOINLINE bool by_columns(const Stack& stack, State out, const F f) {
     const int64_t pitch = stack.first.pitch, height = stack.first.height, width = stack.first.width;
