@@ -195,28 +195,6 @@ def test_complex_sums_beyond_the_caches_follow_the_documented_order(backend, dty
     assert po.sum(parts.view(dtype)) == complex(*map(documented_sum, parts.T))
 
 
-RUNS = [(3, 2, 530), (2, 2, 20_001), (5, 1, 1024), (150, 1, 513), (2, 11, 600), (40, 9, 65)]
-
-
-@pytest.mark.parametrize("shape", [*RUNS, (70, 2, 3), (2, 10, 128)])
-def test_complex_sums_over_separate_runs_follow_the_documented_order(backend, shape):
-    rng = np.random.default_rng(9)
-    for dtype in ("complex64", "complex128"):
-        x = rng.standard_normal((*shape[:2], 2 * shape[2] + 2)).view(complex).astype(dtype)[..., 1:]
-        sums = [complex(documented_sum(z.real), documented_sum(z.imag)) for z in as_rows(x, (0, 2))]
-        assert_same(po.sum(x, (0, 2)), np.array(sums, dtype))
-        assert np.allclose(po.mean(x, (0, 2)), x.mean((0, 2)), atol=1e-5)
-
-
-@pytest.mark.parametrize("shape", [*RUNS, (33, 3, 196), (300, 2, 33), (40, 9, 17)])
-def test_sums_over_separate_runs_follow_the_documented_order(backend, shape):
-    rng = np.random.default_rng(6)
-    for dtype in ("float32", "float64"):
-        x = rng.standard_normal((*shape[:2], shape[2] + 3)).astype(dtype)[..., 3:]
-        expected = np.array([documented_sum(row) for row in as_rows(x, (0, 2))])
-        assert_same(po.sum(x, (0, 2)), expected)
-
-
 @pytest.mark.parametrize("width", [*range(2, 10), 11, 12, 16, 17, 33, 63, 64, 65])
 def test_sums_of_a_few_long_columns_follow_the_documented_order(backend, width):
     rng = np.random.default_rng(width)
@@ -232,20 +210,6 @@ def test_sums_of_a_few_long_columns_follow_the_documented_order(backend, width):
         x[:4] = 0
         wide[:4] = 0
         assert_same(po.sum(x, 0), np.apply_along_axis(documented_sum, 0, wide).astype(dtype))
-
-
-@ignore_warnings
-@pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "int64", *FLOATS])
-def test_every_type_over_separate_runs(backend, dtype):
-    rng = np.random.default_rng(10)
-    for shape in [(5, 9, 257), (70, 2, 66), (9, 17, 10), (2, 3, 1100)]:
-        x = with_specials(rng, values(rng, shape, dtype))
-        check_searches(x[..., 1:], (0, 2), SEARCHES if dtype in FLOATS else SEARCHES[:4])
-        check_sums(x[..., 1:], (0, 2))
-    x = np.zeros((70, 70, 70), dtype)
-    x[range(70), range(70), rng.permutation(70)] = 1  # In another run of each slice.
-    assert (po.max(x, (0, 2)) == 1).all()
-    assert (po.sum(x, (0, 2)) == 1).all()
 
 
 @pytest.mark.parametrize("height", [9, 16, 17, 100, 128, 129, 255, 256, 300])

@@ -68,8 +68,7 @@ Job::Job(Axes kept, Axes reduced, Operand input, Operand output, int work_size, 
     // Panels that need no buffer are limited only so that threads can share them.
     const int64_t share = pyops_get_num_threads() == 1 ? INT64_MAX : kGrainElements;
     const int64_t tile = in_direct && !buffered ? share : buffered_elements();
-    // Several outputs share the cost of finding each run.
-    widest = std::clamp<int64_t>(tile / reduced.size, has_runs() ? 8 : 1, widest);
+    widest = std::clamp<int64_t>(tile / reduced.size, has_runs() ? kRunRows : 1, widest);
   } else if (foldable) {
     widest = outputs.size;
     fold = power_of_two_floor(std::min(kBufferedPanel / outputs.size, elements.size));

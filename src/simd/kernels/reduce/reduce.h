@@ -18,6 +18,8 @@ constexpr int64_t kSumBlockBytes = 1024;
 constexpr int64_t kBufferedBytes = 16 << 10;
 // The most rows that `across` takes.
 constexpr int64_t kTileRows = 8;
+// How many rows share the cost of finding their runs.
+constexpr int64_t kRunRows = 16;
 // The sums that `across_block` keeps for one column: one for every two tiles of a block.
 constexpr int64_t kHeldBytes = kSumBlockBytes / kTileRows / 2;
 // As many as a block of a sum can have tiles.

@@ -1,7 +1,7 @@
 // Sums of floats that lie in separate runs. See Note [Order of a sum].
 #pragma once
 
-#include "kernels/reduce/ordered_sum.h"
+#include "kernels/reduce/short_run_sums.h"
 
 namespace pyops::PYOPS_BACKEND {
 namespace {
@@ -72,7 +72,8 @@ class RunningSum {
 
 // Rows take turns, a run at a time, since one row's run is often followed by the next row's.
 template <class F>
-void along_runs(Tile tile, const Piece* runs, int64_t count, State state, const Step& step) {
+PYOPS_NOINLINE void add_long_runs(Tile tile, const Piece* runs, int64_t count, State state,
+                                  bool fresh) {
   for (int64_t first = 0; first < tile.height; first += kTileRows) {
     const int64_t height = tile.height - first < kTileRows ? tile.height - first : kTileRows;
     RunningSum<F, 1> sums[kTileRows];
@@ -81,7 +82,19 @@ void along_runs(Tile tile, const Piece* runs, int64_t count, State state, const 
         sums[i].add(tile.rows[first + i] + run->offset, run->count * sizeof(typename F::Source));
       }
     }
-    for (int64_t i = 0; i < height; ++i) F::put(state, first + i, step.fresh, sums[i].total()[0]);
+    for (int64_t i = 0; i < height; ++i) F::put(state, first + i, fresh, sums[i].total()[0]);
+  }
+}
+
+template <class F>
+void along_runs(Tile tile, const Piece* runs, int64_t count, State state, const Step& step) {
+  for (int64_t first = 0; first < tile.height; first += kRunRows) {
+    const int64_t height = tile.height - first < kRunRows ? tile.height - first : kRunRows;
+    const Tile part{tile.rows + first, height, tile.width};
+    const State sums = state.after(first * sizeof(Lane<typename F::V>));
+    ShortRunSums<F>::suits(part, runs, count)
+        ? ShortRunSums<F>::add(part, runs, sums, step.fresh)
+        : add_long_runs<F>(part, runs, count, sums, step.fresh);
   }
 }
 
