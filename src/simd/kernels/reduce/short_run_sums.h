@@ -40,8 +40,14 @@ class BlockPlaces {
     return true;
   }
 
-  PYOPS_INLINE typename F::V vector(int64_t row, int i) const {
-    return F::vector(places_[i].data + row * places_[i].pitch, 0);
+  // Vector i of some rows from `first` on.
+  template <int kCount>
+  PYOPS_INLINE void load(int i, int64_t first, typename F::V (&rows)[kCount]) const {
+    const int64_t pitch = places_[i].pitch;
+    const char* data = places_[i].data + first * pitch;
+    for (int k = 0; k < kCount; k += 2, data += 2 * pitch) {
+      rows[k] = F::vector(data, 0), rows[k + 1] = F::vector(data + pitch, 0);
+    }
   }
 
  private:
@@ -152,7 +158,7 @@ class ShortRunSums {
     for (int part = 0; part < kParts; ++part) {
       parts[part] = F::template halved<8>([&](int k) PYOPS_INLINE_BODY {
         Group group;
-        for (int i = 0; i < kGroup; ++i) group.row[i] = places.vector(first + i, part + k * kParts);
+        places.load(part + k * kParts, first, group.row);
         return group;
       });
     }
