@@ -106,6 +106,9 @@ def test_reductions(name, method):
                     outcome(getattr(ufunc, method), x)
                     for ufunc in (UFUNCS[name], getattr(np, name))
                 )
+                if (name, method) == ("atan2", "reduce"):
+                    # On AVX-512, NumPy's own skips all but the first and last elements.
+                    wanted = np.atan2.accumulate(x)[-1]
                 assert_same(found, wanted, code)
 
 
