@@ -180,7 +180,6 @@ def test_threads_start_in_the_middle_of_a_block(backend, shape):
             check_along(rng, shape, axis, block)
 
 
-@pytest.mark.host
 @pytest.mark.parametrize("block", [31, 32, 47, 63, 64, 65, 97, 129, 290])
 def test_blocks_of_one_to_a_few_vectors(backend, block):
     rng = np.random.default_rng(block)
@@ -188,6 +187,7 @@ def test_blocks_of_one_to_a_few_vectors(backend, block):
         check_along(rng, (2, 3 * block + 5), 1, block)
 
 
+@pytest.mark.host
 def test_bfloat16(backend):
     import ml_dtypes
 
