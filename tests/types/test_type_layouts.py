@@ -134,6 +134,15 @@ def test_long_arrays_are_taken_whole_and_may_lie_ahead_of_out(backend, code, lea
 
 
 @pytest.mark.host
+def test_arrays_beyond_the_caches(backend):
+    """Past 40 MiB in all, loops may read ahead."""
+    po.set_num_threads(1)
+    a, b = np.random.default_rng(11).integers(-5, 6, (2, 5_000_001))
+    for name, operands in [("subtract", (a, b)), ("subtract", (3, a)), ("less", (a, 3))]:
+        assert np.array_equal(getattr(po, name)(*operands), getattr(np, name)(*operands)), name
+
+
+@pytest.mark.host
 @each_type
 def test_threads(backend, code):
     po.set_num_threads(3)

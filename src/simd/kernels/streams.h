@@ -1,6 +1,8 @@
 // Walking a long array from several places at once, which memory delivers faster than one stream.
 #pragma once
 
+#include <algorithm>
+
 #include "runtime/loop.h"
 #include "vec/vec.h"
 
@@ -27,6 +29,22 @@ PYOPS_INLINE int64_t in_streams(int64_t count, Body body) {
   int64_t i = kStreams * length;
   for (; i + kStep <= count; i += kStep) body(i);
   return i;
+}
+
+// The same for a cheap loop over operands whose elements have kSizes bytes, or 0 for a scalar. With
+// 64-byte vectors, asking for the next lines in L2 gains a fifth from a Zen 4's memory, and loses
+// as much from its L3 cache.
+template <int kStep, size_t... kSizes, class Body>
+PYOPS_INLINE int64_t in_cheap_steps(char* const* data, int64_t count, Body body) {
+  constexpr int64_t kUncachedCount = (40 << 20) / (kSizes + ...), kAhead = 1024;
+  const bool cached = kRegisterBytes < 64 || count < kUncachedCount;
+  return in_streams<2, kStep, std::max({kSizes...})>(count, [&](int64_t i) PYOPS_INLINE_BODY {
+    if (!PYOPS_LIKELY(cached)) {
+      char* const* operand = data;
+      (read_ahead<kStep * kSizes, Cache::kSecond>(*operand++, i * kSizes + kAhead), ...);
+    }
+    body(i);
+  });
 }
 
 }  // namespace pyops::PYOPS_BACKEND

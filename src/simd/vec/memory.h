@@ -43,11 +43,14 @@ PYOPS_INLINE void store_scalar(void* p, T value) {
   __builtin_memcpy(p, &value, sizeof value);
 }
 
+// As __builtin_prefetch numbers them.
+enum class Cache { kFirst = 3, kSecond = 2 };
+
 // Asks for the kBytes that lie `distance` after `p`, for a loop whose loads are out of order.
-template <int kBytes>
+template <int kBytes, Cache kInto = Cache::kFirst>
 PYOPS_INLINE void read_ahead(const char* p, int64_t distance = 2048) {
 #pragma GCC unroll 16
-  for (int i = 0; i < kBytes; i += kCacheLine) __builtin_prefetch(p + distance + i);
+  for (int i = 0; i < kBytes; i += kCacheLine) __builtin_prefetch(p + distance + i, 0, int(kInto));
 }
 
 // The same for loads that are in order. That helps a Zen 3, but slows a Zen 4 by a third.

@@ -1,8 +1,6 @@
 // Loops whose operands differ in size, or need converting before they fill a vector.
 #pragma once
 
-#include <algorithm>
-
 #include "kernels/elementwise/table.h"
 
 namespace pyops::PYOPS_BACKEND {
@@ -40,7 +38,7 @@ struct Steps {
     const auto step = [&](int64_t i)
                           PYOPS_INLINE_BODY { flags |= Step::step(start[k] + i * kSizes...); };
     if constexpr (Step::kCheap) {
-      in_streams<2, Step::kLanes, std::max({kSizes...})>(count, step);
+      in_cheap_steps<Step::kLanes, kSizes...>(data, count, step);
     } else {
       for (int64_t i = 0; i < count; i += Step::kLanes) step(i);
     }
@@ -86,8 +84,8 @@ int scalars_block(char* const* data, int64_t count) {
   const char* const in = data[0];
   char* const out = data[F::kArity];
   using Group = CheapGroup<V>;
-  const int64_t end =
-      in_streams<2, Group::kLanes, sizeof(T)>(count, [&](int64_t i) PYOPS_INLINE_BODY {
+  const int64_t end = in_cheap_steps<Group::kLanes, sizeof(T), 0 * k..., sizeof(T)>(
+      data, count, [&](int64_t i) PYOPS_INLINE_BODY {
         F::apply(Group::load_once(in + i * sizeof(T)), Group(scalars[k - 1])...)
             .store(out + i * sizeof(T));
       });
