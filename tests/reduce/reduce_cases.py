@@ -131,6 +131,11 @@ def documented_sum(row):
     return sums[0]
 
 
+def documented_sums(x, axis):
+    wide = x.astype(np.promote_types(x.dtype, np.float32))
+    return np.apply_along_axis(documented_sum, -1, as_rows(wide, axis)).astype(x.dtype)
+
+
 def assert_same(got, expected, note=""):
     assert (got.dtype, got.shape) == (expected.dtype, expected.shape), note
     assert np.array_equal(got, expected, equal_nan=got.dtype.kind in "fc"), note

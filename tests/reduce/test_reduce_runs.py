@@ -11,6 +11,7 @@ from reduce_cases import (
     check_searches,
     check_sums,
     documented_sum,
+    documented_sums,
     ignore_warnings,
     values,
     with_specials,
@@ -36,13 +37,7 @@ def test_sums_over_separate_runs_follow_the_documented_order(backend, shape):
     rng = np.random.default_rng(6)
     for dtype in ("float32", "float64"):
         x = rng.standard_normal((*shape[:2], shape[2] + 3)).astype(dtype)[..., 3:]
-        expected = np.array([documented_sum(row) for row in as_rows(x, (0, 2))])
-        assert_same(po.sum(x, (0, 2)), expected)
-
-
-def documented_sums(x, axis):
-    wide = x.astype(np.promote_types(x.dtype, np.float32))
-    return np.apply_along_axis(documented_sum, -1, as_rows(wide, axis)).astype(x.dtype)
+        assert_same(po.sum(x, (0, 2)), documented_sums(x, (0, 2)))
 
 
 @pytest.mark.parametrize("dtype", FLOATS)

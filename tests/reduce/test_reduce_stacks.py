@@ -15,6 +15,7 @@ from reduce_cases import (
     check_searches,
     check_sums,
     documented_sum,
+    documented_sums,
     ignore_warnings,
     values,
     with_specials,
@@ -60,8 +61,7 @@ def test_sums_down_a_stack_follow_the_documented_order(backend, dtype):
         shapes(rng, scaled(100))
     ):
         x = rng.standard_normal(shape).astype(dtype)
-        ends = x[[0, -1]][..., [0, -1]].astype(np.promote_types(dtype, np.float32))
-        expected = np.apply_along_axis(documented_sum, 1, ends).astype(dtype)
+        expected = documented_sums(x[[0, -1]][..., [0, -1]], 1)
         assert_same(po.sum(x, 1)[[0, -1]][:, [0, -1]], expected, shape)
 
 

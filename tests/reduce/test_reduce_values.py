@@ -16,6 +16,7 @@ from reduce_cases import (
     check_searches,
     check_sums,
     documented_sum,
+    documented_sums,
     ignore_warnings,
     random_layout,
     random_shape,
@@ -202,14 +203,12 @@ def test_sums_of_a_few_long_columns_follow_the_documented_order(backend, width):
         x = rng.standard_normal((2900, width)).astype(dtype)
         x[0, 0], x[1, -1] = np.inf, -np.inf  # Neighbours in memory, which must never meet.
         x[2, -1], x[3, 0] = -np.inf, np.inf
-        wide = x.astype(np.promote_types(dtype, np.float32))
-        expected = np.apply_along_axis(documented_sum, 0, wide).astype(dtype)
+        expected = documented_sums(x, 0)
         with np.errstate(all="raise"):
             assert_same(po.sum(x, 0), expected)
             assert_same(po.nansum(x, 0), expected)
         x[:4] = 0
-        wide[:4] = 0
-        assert_same(po.sum(x, 0), np.apply_along_axis(documented_sum, 0, wide).astype(dtype))
+        assert_same(po.sum(x, 0), documented_sums(x, 0))
 
 
 @pytest.mark.parametrize("height", [9, 16, 17, 100, 128, 129, 255, 256, 300])
