@@ -104,3 +104,19 @@ def test_one_axis_gives_the_same_bits_in_every_layout_and_batch(backend, dtype):
             assert_same(function(x[1], 0), expected[1])
             for name, layout in LAYOUTS.items():
                 assert_same(function(layout(x), 1), expected, f"{function.__name__}, {name}")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("function", [po.softmax, po.log_softmax])
+def test_dense_rows_do_not_depend_on_their_neighbours(backend, dtype, function):
+    """One loop works on three dense rows. Byte-swapped rows take a step at a time."""
+    rng = np.random.default_rng(5)
+    for _ in range(scaled(60)):
+        height, width = rng.integers(1, 40), rng.choice([16, 32, 90, 600]) + rng.integers(-1, 34)
+        x = (rng.choice([1, 50]) * rng.standard_normal((2, height + 1, width))).astype(dtype)
+        for row in x[0]:
+            special = rng.choice([np.nan, np.inf, -np.inf, row.max(), -0.0, 1e30])
+            row[rng.integers(-2, width, rng.choice([0, 1, 3, 4 * width]))] = special
+        x = x[:, :height, :] if rng.random() < 0.5 else x[:, ::-1]
+        assert_same(function(x), function(x.astype(x.dtype.newbyteorder())), str(x.shape))
+        check(x[1], 1)

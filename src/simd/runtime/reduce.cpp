@@ -87,6 +87,8 @@ class Reduction {
     if (has_complex_rows(plan, kept, reduced) &&
         (!stacks || reduced.size * work_size_ > kSumBlockBytes)) {
       add_complex_rows(kept, reduced, data, out);
+    } else if (has_softmax_rows(plan, reduced)) {
+      softmax_rows(kept, reduced.size, data, out);
     } else if (stacks) {
       status = run_stack(stack, out, second_out);
     } else {
@@ -232,8 +234,7 @@ class Reduction {
     const Axes kept = parts.outer();
     const int64_t length = reduced.size, stride = kept.inner().stride;
     parallel_for(kept.size, kGrainElements / 2 / length, [&](int64_t begin, int64_t end) {
-      for (int64_t row = begin; row < end;) {
-        const int64_t height = std::min(end - row, kept.left_in_run(row));
+      kept.for_each_run(begin, end, [&](int64_t row, int64_t height) {
         const char* const from = x + kept.offset(row, kIn);
         char* const to = out + 2 * row * out_size_;
         if (reduced.rank == 1) {
@@ -242,8 +243,7 @@ class Reduction {
           const Rows runs{from, reduced.axis[0].stride, reduced.axis[0].size, reduced.inner().size};
           sums_->complex_runs({runs, height, stride}, to);
         }
-        row += height;
-      }
+      });
       char* const sums = out + 2 * begin * out_size_;
       write_sums(sums, nullptr, length, sums, 2 * (end - begin));
     });
@@ -274,6 +274,25 @@ class Reduction {
     }
     if (overflows) raise_fp_flags(FE_OVERFLOW);
     return empty;
+  }
+
+  // Longer rows gain nothing, since a cache no longer holds three, and threads can share each.
+  bool has_softmax_rows(const pyops_reduce_plan& plan, const Axes& reduced) const {
+    const pyops_reduce_axis& row = reduced.inner();
+    return writes() && !plan.swapped && !convert_ && reduced.rank == 1 && row.stride == in_size_ &&
+           row.out_stride == out_size_ && row.size * in_size_ >= kShortestSoftmaxBytes &&
+           row.size < 2 * kGrainElements;
+  }
+
+  void softmax_rows(const Axes& kept, int64_t length, const char* x, char* out) const {
+    const RowFunction kernel = kind_ == PYOPS_REDUCE_SOFTMAX ? exponentials_->softmax_rows
+                                                             : exponentials_->log_softmax_rows;
+    parallel_for(kept.size, kGrainElements / length, [&](int64_t begin, int64_t end) {
+      kept.for_each_run(begin, end, [&](int64_t row, int64_t height) {
+        kernel({x + kept.offset(row, kIn), kept.inner().stride, height, length},
+               out + kept.offset(row, kOut), kept.inner().out_stride, sums_->add);
+      });
+    });
   }
 
   // A panel that needs a buffer, and fits in one, is copied once and not for each pass.

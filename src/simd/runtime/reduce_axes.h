@@ -33,6 +33,15 @@ struct Axes {
     return inner().size - (rank == 1 ? index : index % inner().size);
   }
 
+  // Calls body(first, count) for each run's share of the elements from `begin` up to `end`.
+  template <class Body>
+  void for_each_run(int64_t begin, int64_t end, const Body& body) const {
+    for (int64_t count; begin < end; begin += count) {
+      count = std::min(end - begin, left_in_run(begin));
+      body(begin, count);
+    }
+  }
+
   int64_t offset(int64_t index, Side side) const {
     int64_t offset = 0;
     for (int64_t d = rank - 1; d > 0; --d) {

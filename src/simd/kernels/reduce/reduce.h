@@ -158,6 +158,10 @@ struct IntegerSumKernels {
   Reducer bools;
 };
 
+// All the steps at once, for rows of kShortestSoftmaxBytes or more. `add` is the type's sum.
+using RowFunction = void (*)(Rows rows, char* out, int64_t out_pitch, const Reducer& add);
+constexpr int64_t kShortestSoftmaxBytes = 2 * kWidestVector;
+
 struct Exponentials {
   Map exp;        // exp(x - a)
   Map exp_below;  // exp(x - a), but 0 where x == a
@@ -167,6 +171,7 @@ struct Exponentials {
   void (*reciprocal)(char* sums, int64_t count);
   // sums = log(sums + ties), and plus `maxima` unless they are null.
   void (*logarithm)(char* sums, const char* ties, const char* maxima, int64_t count);
+  RowFunction softmax_rows, log_softmax_rows;
 };
 
 struct SoftmaxKernels {
