@@ -19,6 +19,7 @@ enum class Backend { PYOPS_FOR_EACH_BACKEND(PYOPS_ENUMERATE, ) };
 
 int active_backend();
 bool cpu_runs(const char* backend);
+bool cpu_is_amd();
 
 // Notes the tag that the table itself carries, so that tests can prove which code they reached.
 void note_backend_run(Backend backend);

@@ -101,13 +101,14 @@ bool is_plain(const Loop& loop, char* const* data, int64_t count, const ptrdiff_
 
 // NumPy aligns arrays to 16 bytes only, and vectors that straddle cache lines slow a cheap loop by
 // up to a third. So the elements up to a line's start go first. That is in the output, unless the
-// first of the widest inputs is wider, or lies just behind it in its page, as when arrays are
-// allocated one after another: a straddling load then stalls on recent stores.
+// first of the widest inputs is wider. On a Zen it is also in an input that lies just behind the
+// output in its page, as when arrays are allocated one after another: a straddling load would stall
+// on recent stores. An Ice Lake loses more by straddling stores.
 __attribute__((noinline)) int run_aligned(const Loop& loop, char* const* data, int64_t count) {
   const int out = loop.signature.nin;
   int lead = std::max_element(loop.sizes, loop.sizes + operands_of(loop)) - loop.sizes;
   const uintptr_t gap = (uintptr_t(data[out]) - uintptr_t(data[lead])) % 4096;
-  if (loop.sizes[out] == loop.sizes[lead] && gap > 2 * kCacheLine) lead = out;
+  if (loop.sizes[out] == loop.sizes[lead] && (gap > 2 * kCacheLine || !cpu_is_amd())) lead = out;
   const int64_t head = (-uintptr_t(data[lead]) % kCacheLine) >> __builtin_ctz(loop.sizes[lead]);
   if (head == 0 || count * loop.sizes[lead] < kAlignedBytes) return loop.block(data, count);
   char* rest[PYOPS_MAX_OPERANDS];
