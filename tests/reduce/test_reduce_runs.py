@@ -43,9 +43,12 @@ def test_sums_over_separate_runs_follow_the_documented_order(backend, shape):
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize(
     "shape",
-    [(150, 4, 17), (70, 5, 33), (9, 16, 49), (8, 7, 64), (5, 35, 100), (4, 6, 255), (3, 9, 700)],
+    [
+        *[(150, 4, 17), (70, 5, 33), (9, 16, 49), (8, 7, 64), (5, 35, 100), (4, 6, 255)],
+        *[(3, 9, 700), (4, 19, 272), (70, 3, 301)],  # Longer than a block: two rows at a time.
+    ],
 )
-def test_rows_that_share_short_runs_follow_the_documented_order(backend, dtype, shape):
+def test_neighbouring_rows_in_runs_follow_the_documented_order(backend, dtype, shape):
     rng = np.random.default_rng(11)
     around = np.full((*shape[:2], shape[2] + 2), np.inf, dtype)
     around[..., 0] = -np.inf  # Between the runs, and never to be added.
@@ -66,10 +69,10 @@ def test_rows_in_short_runs_need_not_be_evenly_spaced(backend):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
-def test_short_runs_may_touch_a_guard_page(backend, dtype):
-    memory = guarded_pages(8).view(dtype)
+def test_runs_may_touch_a_guard_page(backend, dtype):
+    memory = guarded_pages(20).view(dtype)
     memory[:] = 1
-    for run in range(32, 50):
+    for run in [*range(32, 50), *range(257, 275)]:
         size = 7 * 5 * run
         for flat in (memory[:size], memory[-size:]):
             x = flat.reshape(7, 5, run)

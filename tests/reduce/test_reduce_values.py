@@ -73,7 +73,7 @@ def test_an_extreme_is_found_at_every_position_of_every_length(backend, dtype):
 
 @pytest.mark.parametrize("dtype", ["int8", "int32", "int64", *FLOATS])
 def test_no_part_of_a_long_row_is_missed(backend, dtype):
-    """Past 32 KiB a row is read in several streams, which start at multiples of 1 KiB."""
+    """Past 96 KiB a row is read in several streams, which start at multiples of 1 KiB."""
     size = np.dtype(dtype).itemsize
     x = np.ones(150_000 // size + 3, dtype)
     edges = np.arange(0, len(x), 1024 // size)
@@ -194,6 +194,18 @@ def test_complex_sums_beyond_the_caches_follow_the_documented_order(backend, dty
     real = np.finfo(dtype).dtype
     parts = np.random.default_rng(7).standard_normal((17_000_000 // real.itemsize // 2, 2), real)
     assert po.sum(parts.view(dtype)) == complex(*map(documented_sum, parts.T))
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("width", [13, 32])
+def test_sums_of_columns_beyond_the_caches_follow_the_documented_order(backend, dtype, width):
+    po.set_num_threads(1)
+    height = 2**21 // np.dtype(dtype).itemsize + 300
+    x = (np.random.default_rng(width).random((height, width), np.float32) - 0.5).astype(dtype)
+    expected = documented_sums(x, 0)
+    assert_same(po.sum(x, 0), expected)
+    assert_same(po.nansum(x, 0), expected)
 
 
 @pytest.mark.parametrize("width", [*range(2, 10), 11, 12, 16, 17, 33, 63, 64, 65])

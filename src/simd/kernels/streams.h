@@ -8,13 +8,14 @@
 
 namespace pyops::PYOPS_BACKEND {
 
-// How many elements of kSize bytes each stream takes: none up to kInOrderBytes. Streams at the same
-// place in their pages would compete for the same sets of a cache, so they are staggered.
+// How many elements of kSize bytes each stream takes. Each further stream is slow to start, and so
+// needs kInOrderBytes to be worth it. Streams at the same place in their pages would compete for
+// the same sets of a cache, so they are staggered.
 template <int kStreams, int kStep, int kSize>
 PYOPS_INLINE int64_t stream_length(int64_t count) {
   constexpr int64_t kPage = 4096 / kSize, kStagger = kPage / kStreams;
   static_assert(kStagger % kStep == 0);
-  if (count <= kInOrderBytes / kSize) return 0;
+  if (count <= (kStreams - 1) * kInOrderBytes / kSize) return 0;
   return (count / kStreams - kStagger) / kPage * kPage + kStagger;
 }
 

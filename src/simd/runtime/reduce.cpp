@@ -85,7 +85,7 @@ class Reduction {
     int status = 0;
     const bool stacks = !plan.swapped && !convert_ && !is_buffered() && stack.suits();
     if (has_complex_rows(plan, kept, reduced) &&
-        (!stacks || reduced.size * work_size_ > kSumBlockBytes)) {
+        (!stacks || reduced.size > sums_->short_complex_row)) {
       add_complex_rows(kept, reduced, data, out);
     } else if (has_softmax_rows(plan, reduced)) {
       softmax_rows(kept, reduced.size, data, out);

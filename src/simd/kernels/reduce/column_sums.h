@@ -23,8 +23,9 @@ class ColumnSums {
     Pairwise<V> sums[(kNarrowWidth + kLanes - 1) / kLanes];
     T rows[kLanes * (kNarrowWidth + 1)];
     V(0).store(rows + kLanes * width);
+    const bool cached = blocks * width * kBlockBytes < kUncachedBytes;
     for (int64_t block = 0; block < blocks; ++block, data += width * kBlockBytes) {
-      width < 12 ? fold_block(data, width, rows) : fold_tiles(data, width, rows);
+      width < 12 ? fold_block(data, width, rows) : fold_tiles(data, width, rows, cached);
       for (int64_t at = 0; at < width; at += kLanes) {
         const Mask<V> in_row = iota<V>() < T(width - at);
         const auto row = [&](int i) PYOPS_INLINE_BODY {
@@ -40,7 +41,7 @@ class ColumnSums {
  private:
   using V = typename F::V;
   using T = Lane<V>;
-  static constexpr int kLanes = V::kLanes, kVectors = F::kVectors;
+  static constexpr int kLanes = V::kLanes, kVectors = F::kVectors, kTiles = F::kBlock / kTileRows;
   static constexpr int64_t kBlockBytes = F::kBlockBytes;
 
   // Where each vector holds whole rows.
@@ -53,7 +54,7 @@ class ColumnSums {
         return F::template halved<kWidth>(
             [&](int k) PYOPS_INLINE_BODY { return F::vector(data, i + k * kVectors); });
       };
-      const V sum = F::template folded_halves<kVectors / 2>(leaf, kVectors, 0);
+      const V sum = F::template folded_whole<kVectors>(leaf);
       sums.add(block, fold_lanes<F, kWidth>(sum));
     }
     store_partial(out, kWidth, sums.total(0));
@@ -68,14 +69,26 @@ class ColumnSums {
         if (j * kBytes % kCacheLine == 0) read_ahead<1>(ahead, j * kBytes);
         return F::vector(first, j * width);
       };
-      F::template folded_halves<kVectors / 2>(leaf, kVectors, 0).store(rows + k * kLanes);
+      F::template folded_whole<kVectors>(leaf).store(rows + k * kLanes);
     }
   }
 
-  static PYOPS_INLINE void fold_tiles(const char* data, int64_t width, T* rows) {
-    constexpr int kTiles = F::kBlock / kTileRows;
+  // As add_tiles, whose streams are too short for memory. The next block comes into L2 in order.
+  static PYOPS_NOINLINE void add_uncached_tiles(const char* data, int64_t width, char* tiles) {
+    constexpr int kShare = kTileRows * kBlockBytes / kVectors;
+    const int64_t vectors = kTiles / kLanes * width;
+    for (int64_t k = 0; k < vectors; ++k) {
+      read_ahead<kShare, Cache::kSecond>(data + k * kShare, width * kBlockBytes);
+      F::template halved<kTileRows>([&](int i) PYOPS_INLINE_BODY {
+        return F::vector(data, k + i * vectors);
+      }).store(tiles + k * sizeof(V));
+    }
+  }
+
+  static PYOPS_INLINE void fold_tiles(const char* data, int64_t width, T* rows, bool cached) {
     alignas(V) char tiles[kTiles * kNarrowWidth * sizeof(T)];
-    add_tiles<F>({data, width * kBlockBytes / F::kBlock, F::kBlock, width}, kTiles, tiles);
+    cached ? add_tiles<F>({data, width * kBlockBytes / F::kBlock, F::kBlock, width}, kTiles, tiles)
+           : add_uncached_tiles(data, width, tiles);
     for (int64_t k = 0; k < width; ++k) {
       F::template halved<kTiles / kLanes>([&](int j) PYOPS_INLINE_BODY {
         return V::load(tiles + (k + j * width) * sizeof(V));

@@ -10,7 +10,7 @@ namespace {
 // Memory delivers two distant streams faster than one, so a row this long is read from its start
 // and from its middle in turn.
 constexpr int64_t kTwoStreamBytes = 32 << 10;
-// Complex numbers, and 64-byte vectors, gain from that only where they are too many for a cache.
+// Too much for a cache. Complex numbers, and 64-byte vectors, gain from two streams only then.
 constexpr int64_t kUncachedBytes = 16 << 20;
 
 // Adds blocks' sums pairwise as they come. Like the digits of a binary counter, it holds the sum of
@@ -81,38 +81,53 @@ struct Sum : SingleState<T> {
     }
   }
 
-  // leaf(0) to leaf(whole - 1) and then `last`, folded by halves. `whole` is from kHalf to 2 kHalf,
+  // What a row holds after its whole vectors. Loading it before them would throw the CPU's
+  // prefetcher off, so it waits where a vector can run on into the next row.
+  struct Tail {
+    V loaded;
+    const char* waiting;
+    Mask<V> in_row;
+
+    PYOPS_INLINE V operator()() const { return loaded | keep(in_row, vector(waiting, 0)); }
+  };
+
+  // leaf(0) to leaf(whole - 1) and then last(), folded by halves. `whole` is from kHalf to 2 kHalf,
   // where `last` does not count. Registers hold the first half, so that the loads go forward.
-  template <class Leaf, size_t... i>
-  static PYOPS_INLINE V in_memory_order(const Leaf& leaf, int64_t whole, V last,
+  template <class Leaf, class Last, size_t... i>
+  static PYOPS_INLINE V in_memory_order(const Leaf& leaf, int64_t whole, const Last& last,
                                         std::index_sequence<i...>) {
     constexpr int kHalf = sizeof...(i);
     V held[] = {in_turn(leaf(i))...};
     const auto add = [&](int k) PYOPS_INLINE_BODY {
-      if (!PYOPS_LIKELY(k + kHalf < whole)) return held[k] = held[k] + last, false;
+      if (!PYOPS_LIKELY(k + kHalf < whole)) return held[k] = held[k] + last(), false;
       return held[k] = in_turn(held[k] + leaf(k + kHalf)), true;
     };
     (void)(add(i) && ...);
     return halved<kHalf>([&](int k) PYOPS_INLINE_BODY { return held[k]; });
   }
 
-  template <int kHalf, class Leaf>
-  static PYOPS_INLINE V folded_halves(const Leaf& leaf, int64_t whole, V last) {
+  template <int kHalf, class Leaf, class Last>
+  static PYOPS_INLINE V folded_halves(const Leaf& leaf, int64_t whole, const Last& last) {
     if constexpr (kWide) {
       return in_memory_order(leaf, whole, last, std::make_index_sequence<kHalf>());
     } else {
-      return halved<kHalf>([&](int i) PYOPS_INLINE_BODY {
+      return halved<kHalf>([&, last = last()](int i) PYOPS_INLINE_BODY {
         if (i + kHalf > whole) return leaf(i);
         return leaf(i) + (i + kHalf < whole ? leaf(i + kHalf) : last);
       });
     }
   }
 
+  template <int kCount, class Leaf>
+  static PYOPS_INLINE V folded_whole(const Leaf& leaf) {
+    return folded_halves<kCount / 2>(leaf, kCount, []() PYOPS_INLINE_BODY { return V(0); });
+  }
+
   // `whole` vectors, fewer than 2 kHalf, and then `last`.
   template <int kHalf = kVectors / 2, bool kAhead = false>
-  static PYOPS_INLINE V short_block(const char* data, int64_t whole, V last) {
+  static PYOPS_INLINE V short_block(const char* data, int64_t whole, const Tail& last) {
     if constexpr (kHalf == 0) {
-      return last;
+      return last();
     } else {
       if (whole < kHalf) return short_block<kHalf / 2, kAhead>(data, whole, last);
       const auto leaf = [&](int i) PYOPS_INLINE_BODY {
@@ -129,7 +144,7 @@ struct Sum : SingleState<T> {
   static PYOPS_INLINE V unrolled_block(const char* data) {
     if constexpr (kTakesTwoBlocks) {
       const auto leaf = [&](int i) PYOPS_INLINE_BODY { return vector(data, i); };
-      return folded_halves<kWidth * kVectors / 2>(leaf, kWidth * kVectors, 0);
+      return folded_whole<kWidth * kVectors>(leaf);
     }
     constexpr int kShare = kWidth * kBlockBytes / kVectors;
     // Too long for the registers: the start is read twice, so that the first reading is in order.
@@ -141,7 +156,7 @@ struct Sum : SingleState<T> {
       const auto leaf = [&](int k) PYOPS_INLINE_BODY { return vector(data, i + k * kVectors); };
       return halved<kWidth>(leaf);
     };
-    return folded_halves<kVectors / 2>(first, kVectors, 0);
+    return folded_whole<kVectors>(first);
   }
   template <int kWidth>
   static PYOPS_NOINLINE V called_block(const char* data) {
@@ -224,15 +239,13 @@ struct Sum : SingleState<T> {
     store_scalar(to, fresh ? sum : load_scalar<T>(to) + sum);
   }
 
-  // What row i holds after its whole vectors.
-  static PYOPS_INLINE V last_of(Tile tile, int64_t i, Mask<V> in_row) {
+  static PYOPS_INLINE Tail last_of(Tile tile, int64_t i, Mask<V> in_row) {
     const int64_t rest = uint64_t(tile.width) % kLanes, at = tile.width - rest;
-    if (rest == 0) return 0;
-    // Where the next row follows at once, the vector can run on into it.
+    if (rest == 0) return {0, kZeros, in_row};
     if (at && i + 1 < tile.height && tile.rows[i + 1] == tile.rows[i] + tile.width * sizeof(S)) {
-      return keep(in_row, vector(tile.rows[i] + at * sizeof(S), 0));
+      return {0, tile.rows[i] + at * sizeof(S), in_row};
     }
-    return lift(LastVector<V>{at, rest}.template load<S>(tile.rows[i]));
+    return {lift(LastVector<V>{at, rest}.template load<S>(tile.rows[i])), kZeros, in_row};
   }
 
   // Rows too short to be two streams each are taken two at a time, half a tile apart.
@@ -279,7 +292,6 @@ struct Sum : SingleState<T> {
     const int64_t blocks = rows.width / kBlock, parts = rows.width % kBlock * 2;
     const int64_t whole = parts / kLanes, rest = parts % kLanes;
     const Mask<V> in_row = iota<V>() < T(rest);
-    // Where the next row follows at once, the last vector can run on into it.
     const bool runs_on =
         rows.pitch == rows.width * 2 * int64_t(sizeof(T)) && 2 * rows.width >= kLanes;
     for (int64_t i = 0; i < rows.height; ++i) {
@@ -287,9 +299,12 @@ struct Sum : SingleState<T> {
       const char* data = rows.data + i * rows.pitch;
       if (blocks) add_blocks<2>(sums, data, 0, blocks);
       data += 2 * blocks * kBlockBytes;
-      const V last = runs_on && i + 1 < rows.height ? keep(in_row, vector(data, whole))
-                     : rest                         ? LastVector<V>{parts - rest, rest}.load(data)
-                                                    : 0;
+      Tail last{0, kZeros, in_row};
+      if (runs_on && i + 1 < rows.height) {
+        last.waiting = data + whole * sizeof(V);
+      } else if (rest) {
+        last.loaded = LastVector<V>{parts - rest, rest}.load(data);
+      }
       const V sum = sums.total(fold_lanes<Sum, 2>(short_block<kVectors, true>(data, whole, last)));
       store_partial(out + i * 2 * sizeof(T), 2, sum);
     }

@@ -78,7 +78,8 @@ PYOPS_NOINLINE V load_short_row(const char* data, int64_t count) {
   return load_partial(data, count, V(load_scalar<Lane<V>>(data)));
 }
 
-// A row folded into one vector, for a fold that may take an element twice.
+// A row folded into one vector, for a fold that may take an element twice. The row's end is read
+// last, as the CPU's prefetcher expects.
 template <class F>
 PYOPS_INLINE typename F::Part fold_vectors(const F& f, const char* data, int64_t count) {
   using V = typename F::V;
@@ -88,7 +89,7 @@ PYOPS_INLINE typename F::Part fold_vectors(const F& f, const char* data, int64_t
   const auto at = [&](int64_t i) PYOPS_INLINE_BODY {
     return f.lift(V::load_once(data + i * sizeof(Lane<V>)));
   };
-  Part part = at(count - n);
+  Part part = at(0);
   const auto two = [&](int64_t i) PYOPS_INLINE_BODY {
     const Part first = at(i);
     return F::combine(first, at(i + n));
@@ -106,7 +107,7 @@ PYOPS_INLINE typename F::Part fold_vectors(const F& f, const char* data, int64_t
   int64_t i = 4 * length;
   for (; i + 8 * n <= count; i += 8 * n) take_eight(i, 2 * n);
   for (; i + n < count; i += n) part = F::combine(part, at(i));
-  return part;
+  return F::combine(part, at(count - n));
 }
 
 // The least key that is a number, or infinity; of two zeros, either. It takes a third of the

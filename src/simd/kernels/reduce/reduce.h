@@ -137,6 +137,7 @@ struct Sums {
   Reducer add, add_numbers;                              // The second takes NaN as zero.
   void (*complex_rows)(Rows rows, char* sums);           // The sum of each.
   void (*complex_runs)(const Stack& stack, char* sums);  // The sum of all of each matrix.
+  int64_t short_complex_row;                             // Up to this length, add.down is faster.
   void (*total)(const char* sums, char* out, int64_t count);
   // Divides by `counts`, or by `length` if they are null. Says whether any count is zero.
   bool (*mean)(const char* sums, const char* counts, int64_t length, char* out, int64_t count);

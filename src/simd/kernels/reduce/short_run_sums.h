@@ -105,8 +105,7 @@ class ShortRunSums {
  public:
   // Longer runs, and runs of whole blocks, are faster each by itself, as measured on a Zen 4.
   static bool suits(Tile tile, const Piece* runs, int64_t count) {
-    constexpr int64_t kLongest = (sizeof(V) < 64 ? 1 : 4) * F::kBlock;
-    if (tile.height < kGroup || tile.width > count * kLongest || runs->count % F::kBlock == 0)
+    if (tile.height < kGroup || tile.width > count * F::kBlock || runs->count % F::kBlock == 0)
       return false;
     for (int64_t i = 2; i < tile.height; ++i) {
       if (tile.rows[i] - tile.rows[i - 1] != tile.rows[1] - tile.rows[0]) return false;

@@ -53,9 +53,18 @@ struct FloatSums {
     });
   }
 
-  static constexpr Sums kSums = {kSum<T>,         kSum<T, true>, Sum<T>::complex_rows,
-                                 complex_runs<T>, total,         mean,
-                                 is_number,       spread_nan};
+  // As measured on a Zen 4.
+  static constexpr int64_t kShortComplexRow = sizeof(V) < 64 ? Sum<T>::kBlock : 32;
+
+  static constexpr Sums kSums = {kSum<T>,
+                                 kSum<T, true>,
+                                 Sum<T>::complex_rows,
+                                 complex_runs<T>,
+                                 kShortComplexRow,
+                                 total,
+                                 mean,
+                                 is_number,
+                                 spread_nan};
 };
 
 }  // namespace
