@@ -135,7 +135,7 @@ def test_long_arrays_are_taken_whole_and_may_lie_ahead_of_out(backend, code, lea
 
 @pytest.mark.host
 def test_arrays_beyond_the_caches(backend):
-    """Past 40 MiB in all, loops may read ahead."""
+    """Past 20 MiB in all, loops may read ahead."""
     po.set_num_threads(1)
     a, b = np.random.default_rng(11).integers(-5, 6, (2, 5_000_001))
     for name, operands in [("subtract", (a, b)), ("subtract", (3, a)), ("less", (a, 3))]:
