@@ -196,16 +196,14 @@ def test_complex_sums_beyond_the_caches_follow_the_documented_order(backend, dty
     assert po.sum(parts.view(dtype)) == complex(*map(documented_sum, parts.T))
 
 
-@pytest.mark.host
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("width", [13, 32])
 def test_sums_of_columns_beyond_the_caches_follow_the_documented_order(backend, dtype, width):
-    po.set_num_threads(1)
-    height = 2**21 // np.dtype(dtype).itemsize + 300
-    x = (np.random.default_rng(width).random((height, width), np.float32) - 0.5).astype(dtype)
-    expected = documented_sums(x, 0)
-    assert_same(po.sum(x, 0), expected)
-    assert_same(po.nansum(x, 0), expected)
+    x = (np.random.default_rng(width).random((20_000, width), np.float32) - 0.5).astype(dtype)
+    stack = np.tile(x, (2**24 // x.nbytes + 1, 1, 1))
+    expected = np.tile(documented_sums(x, 0), (len(stack), 1))
+    assert_same(po.sum(stack, 1), expected)
+    assert_same(po.nansum(stack, 1), expected)
 
 
 @pytest.mark.parametrize("width", [*range(2, 10), 11, 12, 16, 17, 33, 63, 64, 65])

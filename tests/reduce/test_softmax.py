@@ -3,6 +3,7 @@
 import mpmath
 import numpy as np
 import pytest
+from guard_pages import guarded_pages
 from reduce_cases import FLOATS, LAYOUTS, SHAPES, assert_same, random_layout, random_shape
 from sampling import scaled
 
@@ -115,8 +116,21 @@ def test_dense_rows_do_not_depend_on_their_neighbours(backend, dtype, function):
         height, width = rng.integers(1, 40), rng.choice([16, 32, 90, 600]) + rng.integers(-1, 34)
         x = (rng.choice([1, 50]) * rng.standard_normal((2, height + 1, width))).astype(dtype)
         for row in x[0]:
+            row -= rng.choice([0, row.max()])
             special = rng.choice([np.nan, np.inf, -np.inf, row.max(), -0.0, 1e30])
             row[rng.integers(-2, width, rng.choice([0, 1, 3, 4 * width]))] = special
         x = x[:, :height, :] if rng.random() < 0.5 else x[:, ::-1]
-        assert_same(function(x), function(x.astype(x.dtype.newbyteorder())), str(x.shape))
+        found, expected = function(x), function(x.astype(x.dtype.newbyteorder()))
+        assert_same(found, expected, str(x.shape))
+        assert np.array_equal(np.signbit(found[found == 0]), np.signbit(expected[found == 0]))
         check(x[1], 1)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_dense_rows_may_touch_a_guard_page(backend, dtype):
+    memory = guarded_pages(4).view(dtype)
+    memory[:] = np.arange(len(memory)) % 7
+    for height, width in zip([1, 2, 3, 19] * 9, range(15, 51), strict=True):
+        for flat in (memory[: height * width], memory[-height * width :]):
+            check(flat.reshape(height, width), 1)
+            check(flat.reshape(height, width)[::-1], 1)

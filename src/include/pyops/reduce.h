@@ -39,7 +39,8 @@ typedef struct {
 #define PYOPS_REDUCE_NO_MEMORY 8
 
 /* `axes` lists the kept axes and then the reduced ones, each outermost first, none of size 0.
-   `second_out` takes minmax's maxima. docs/reductions.md gives the results' types.
+   `second_out` takes minmax's maxima, and no output overlaps the input.
+   docs/reductions.md gives the results' types.
    Returns the status, and leaves the FP flags as they were. */
 PYOPS_API int pyops_reduce(const pyops_reduce_plan* plan, const pyops_reduce_axis* axes,
                            const void* x, void* out, void* second_out);

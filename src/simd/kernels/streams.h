@@ -33,20 +33,21 @@ PYOPS_INLINE int64_t in_streams(int64_t count, Body body) {
 }
 
 // The same for a cheap loop over operands whose elements have kSizes bytes, or 0 for a scalar. With
-// 64-byte vectors a second stream costs a Zen 4 up to a third. Asking for the next lines in L2 gains
-// a fifth from its memory, and loses as much from its L3 cache.
+// 64-byte vectors a second stream costs a Zen 4 up to a third. Asking for the next lines in L2
+// gains a fifth from its memory, and loses as much from its L3 cache.
 template <int kStep, size_t... kSizes, class Body>
 PYOPS_INLINE int64_t in_cheap_steps(char* const* data, int64_t count, Body body) {
   constexpr int64_t kUncachedCount = (20 << 20) / (kSizes + ...), kAhead = 1024;
   constexpr int kStreams = kRegisterBytes < 64 ? 2 : 1;
   const bool cached = kRegisterBytes < 64 || count < kUncachedCount;
-  return in_streams<kStreams, kStep, std::max({kSizes...})>(count, [&](int64_t i) PYOPS_INLINE_BODY {
-    if (!PYOPS_LIKELY(cached)) {
-      char* const* operand = data;
-      (read_ahead<kStep * kSizes, Cache::kSecond>(*operand++, i * kSizes + kAhead), ...);
-    }
-    body(i);
-  });
+  return in_streams<kStreams, kStep, std::max({kSizes...})>(
+      count, [&](int64_t i) PYOPS_INLINE_BODY {
+        if (!PYOPS_LIKELY(cached)) {
+          char* const* operand = data;
+          (read_ahead<kStep * kSizes, Cache::kSecond>(*operand++, i * kSizes + kAhead), ...);
+        }
+        body(i);
+      });
 }
 
 }  // namespace pyops::PYOPS_BACKEND

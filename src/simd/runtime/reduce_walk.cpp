@@ -111,7 +111,7 @@ void Walker::walk(const Pass& pass, Range range, State state, bool fresh) {
     const bool narrow = is_narrow(pass, range);
     if (narrow && fresh) {
       return pass.reducer->narrow(start_of(range), range.count * job_.work_size / kSumBlockBytes,
-                                  count_, state.value);
+                                  count_, job_.kept.size * job_.reduced.size, state.value);
     }
     if (const int64_t fold = narrow ? 1 : fold_of(pass, range); fold > 1) {
       return walk_folded(pass, range, fold, state, fresh);

@@ -9,7 +9,8 @@ namespace {
 template <class F>
 class ColumnSums {
  public:
-  static void narrow(const char* data, int64_t blocks, int64_t width, char* out) {
+  static void narrow(const char* data, int64_t blocks, int64_t width, int64_t input_size,
+                     char* out) {
     if constexpr (std::is_same_v<F, Sum<T>>) {
       if (width == 2) return F::complex_rows({data, 0, 1, blocks * F::kBlock}, out);
       if constexpr (F::kWide) {
@@ -23,7 +24,7 @@ class ColumnSums {
     Pairwise<V> sums[(kNarrowWidth + kLanes - 1) / kLanes];
     T rows[kLanes * (kNarrowWidth + 1)];
     V(0).store(rows + kLanes * width);
-    const bool cached = blocks * width * kBlockBytes < kUncachedBytes;
+    const bool cached = input_size < kUncachedBytes / (kBlockBytes / F::kBlock);
     for (int64_t block = 0; block < blocks; ++block, data += width * kBlockBytes) {
       width < 12 ? fold_block(data, width, rows) : fold_tiles(data, width, rows, cached);
       for (int64_t at = 0; at < width; at += kLanes) {

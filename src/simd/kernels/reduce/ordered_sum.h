@@ -185,6 +185,11 @@ struct Sum : SingleState<T> {
     }
   }
 
+  // The sums of two blocks, in the first two lanes.
+  static PYOPS_INLINE V fold_both(const V (&blocks)[2]) {
+    return fold_lanes<Sum, 2>(packed<2>(blocks));
+  }
+
   // How many blocks of a stream have their lanes folded together.
   template <int kWidth>
   static constexpr int kGroup = kWidth == 1 ? kLanes : 1;
@@ -256,18 +261,14 @@ struct Sum : SingleState<T> {
     const int64_t pairs = kWide && blocks * kBlockBytes < kTwoStreamBytes ? tile.height / 2 : 0;
     for (int64_t i = 0; i < pairs; ++i) {
       const char *first = tile.rows[i], *second = tile.rows[i + pairs];
-      const auto folded = [](Pair<V> x) PYOPS_INLINE_BODY {
-        const Pair<V> halves = interleave(x.lo, x.hi);
-        return fold_lanes<Sum, 2>(halves.lo + halves.hi);
-      };
       Pairwise<V> sums;
       for (int64_t block = 0; block < blocks;
            ++block, first += kBlockBytes, second += kBlockBytes) {
-        sums.add(block, folded({block_vector<1>(first), block_vector<1>(second)}));
+        sums.add(block, fold_both({block_vector<1>(first), block_vector<1>(second)}));
       }
       const V both =
-          sums.total(folded({short_block(first, whole, last_of(tile, i, in_row)),
-                             short_block(second, whole, last_of(tile, i + pairs, in_row))}));
+          sums.total(fold_both({short_block(first, whole, last_of(tile, i, in_row)),
+                                short_block(second, whole, last_of(tile, i + pairs, in_row))}));
       put(state, i, fresh, both[0]);
       put(state, i + pairs, fresh, both[1]);
     }

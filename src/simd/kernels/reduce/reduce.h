@@ -98,7 +98,9 @@ struct Reducer {
   void (*along_runs)(Tile tile, const Piece* runs, int64_t count, State state,
                      const Step& step) = nullptr;
   // For sums: as `across` into a fresh state, for whole blocks of dense rows that are narrow.
-  void (*narrow)(const char* data, int64_t blocks, int64_t width, char* sums) = nullptr;
+  // They are part of an input of `input_size` elements.
+  void (*narrow)(const char* data, int64_t blocks, int64_t width, int64_t input_size,
+                 char* sums) = nullptr;
   // For sums: as `along` into a fresh state, for whole blocks of every second element. It reads the
   // gap after the last one too.
   void (*along_spaced)(Tile tile, State state) = nullptr;
@@ -159,7 +161,8 @@ struct IntegerSumKernels {
   Reducer bools;
 };
 
-// All the steps at once, for rows of kShortestSoftmaxBytes or more. `add` is the type's sum.
+// All the steps at once, for rows from kShortestSoftmaxBytes up to 2^24 elements, which float32
+// still counts. `out` does not overlap them, and `add` is the type's sum.
 using RowFunction = void (*)(Rows rows, char* out, int64_t out_pitch, const Reducer& add);
 constexpr int64_t kShortestSoftmaxBytes = 2 * kWidestVector;
 

@@ -47,8 +47,7 @@ class RunningSums {
     if constexpr (kRows == 1) {
       sums_.add(blocks_++, fold_lanes<F, kWidth>(first));
     } else {
-      const V both[] = {first, block(1)};
-      sums_.add(blocks_++, fold_lanes<F, 2>(F::template packed<2>(both)));
+      sums_.add(blocks_++, F::fold_both({first, block(1)}));
     }
   }
 
@@ -71,14 +70,12 @@ class RunningSums {
     for (int64_t i = 0; i < kBytes - held_; i += kCacheLine) stream_ahead<1>(data + i);
     const int64_t whole = held_ / kVectorBytes, part = held_ % kVectorBytes;
     const char *const start = start_ + row * gap_, *const rest = data - held_;
-    alignas(Bytes) char seam[kVectorBytes];
-    const char* middle = data;
+    alignas(Bytes) char block[kBytes];
     if (part) {
-      copy_short<kVectorBytes / 2>(seam, start + held_ - part, part);
-      copy_short<kVectorBytes / 2>(seam + part, data, kVectorBytes - part);
-      middle = seam;
+      copy_short<kVectorBytes / 2>(block + held_ - part, start + held_ - part, part);
+      copy_short<kVectorBytes / 2>(block + held_, data, kVectorBytes - part);
     }
-    middle -= whole * kVectorBytes;
+    const char* const middle = part ? block : rest;
     return F::template folded_whole<kVectors>([&](int i) PYOPS_INLINE_BODY {
       return F::vector(i < whole ? start : i == whole ? middle : rest, i);
     });

@@ -103,7 +103,7 @@ class BlockPlaces {
 template <class F>
 class ShortRunSums {
  public:
-  // Longer runs, and runs of whole blocks, are faster each by itself, as measured on a Zen 4.
+  // Longer runs, and runs of whole blocks, are faster through RunningSums, as measured on a Zen 4.
   static bool suits(Tile tile, const Piece* runs, int64_t count) {
     if (tile.height < kGroup || tile.width > count * F::kBlock || runs->count % F::kBlock == 0)
       return false;
