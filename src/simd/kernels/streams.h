@@ -15,7 +15,7 @@ template <int kStreams, int kStep, int kSize>
 PYOPS_INLINE int64_t stream_length(int64_t count) {
   constexpr int64_t kPage = 4096 / kSize, kStagger = kPage / kStreams;
   static_assert(kStagger % kStep == 0);
-  if (kStreams == 1 || count <= (kStreams - 1) * kInOrderBytes / kSize) return 0;
+  if (count <= (kStreams - 1) * kInOrderBytes / kSize) return 0;
   return (count / kStreams - kStagger) / kPage * kPage + kStagger;
 }
 
@@ -33,21 +33,22 @@ PYOPS_INLINE int64_t in_streams(int64_t count, Body body) {
 }
 
 // The same for a cheap loop over operands whose elements have kSizes bytes, or 0 for a scalar. With
-// 64-byte vectors a second stream costs a Zen 4 up to a third. Asking for the next lines in L2
-// gains a fifth from its memory, and loses as much from its L3 cache.
+// 64-byte vectors, a Zen 4's memory is fastest as one stream that asks for its next lines in L2.
+// From a cache the asking costs a fifth, and so can one stream whose output lies near an input's
+// place in its page.
 template <int kStep, size_t... kSizes, class Body>
 PYOPS_INLINE int64_t in_cheap_steps(char* const* data, int64_t count, Body body) {
   constexpr int64_t kUncachedCount = (20 << 20) / (kSizes + ...), kAhead = 1024;
-  constexpr int kStreams = kRegisterBytes < 64 ? 2 : 1;
-  const bool cached = kRegisterBytes < 64 || count < kUncachedCount;
-  return in_streams<kStreams, kStep, std::max({kSizes...})>(
-      count, [&](int64_t i) PYOPS_INLINE_BODY {
-        if (!PYOPS_LIKELY(cached)) {
-          char* const* operand = data;
-          (read_ahead<kStep * kSizes, Cache::kSecond>(*operand++, i * kSizes + kAhead), ...);
-        }
-        body(i);
-      });
+  if (PYOPS_LIKELY(kRegisterBytes < 64 || count < kUncachedCount)) {
+    return in_streams<2, kStep, std::max({kSizes...})>(count, body);
+  }
+  int64_t i = 0;
+  for (; i + kStep <= count; i += kStep) {
+    char* const* operand = data;
+    (read_ahead<kStep * kSizes, Cache::kSecond>(*operand++, i * kSizes + kAhead), ...);
+    body(i);
+  }
+  return i;
 }
 
 }  // namespace pyops::PYOPS_BACKEND
