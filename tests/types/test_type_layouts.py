@@ -143,6 +143,18 @@ def test_arrays_beyond_the_caches(backend):
 
 
 @pytest.mark.host
+@pytest.mark.parametrize("code", "bHilfdF")
+def test_arrays_that_fill_the_last_cache(backend, code):
+    """Past 4 MiB in all, loops may load registers in halves."""
+    po.set_num_threads(1)
+    count = 2**21 // np.dtype(code).itemsize + 77
+    a, b = np.random.default_rng(12).integers(0, 11, (2, count), np.int8).astype(code)
+    calls = [("subtract", (a, b)), ("subtract", (3, a)), ("multiply", (a, 3)), ("square", (a,))]
+    for name, operands in calls + [("maximum", (a, b)), ("clip", (a, 2, 7))] * (code != "F"):
+        assert np.array_equal(getattr(po, name)(*operands), getattr(np, name)(*operands)), name
+
+
+@pytest.mark.host
 @each_type
 def test_threads(backend, code):
     po.set_num_threads(3)

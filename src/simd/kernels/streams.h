@@ -32,23 +32,51 @@ PYOPS_INLINE int64_t in_streams(int64_t count, Body body) {
   return i;
 }
 
-// The same for a cheap loop over operands whose elements have kSizes bytes, or 0 for a scalar. With
-// 64-byte vectors, a Zen 4's memory is fastest as one stream that asks for its next lines in L2.
-// From a cache the asking costs a fifth, and so can one stream whose output lies near an input's
-// place in its page.
+// Note [Cheap loops on 64-byte vectors]
+//
+// A Zen 4 runs two streams a tenth slower than one once the operands fill much of its L3 cache, and
+// a fifth slower from memory. But one stream loses a quarter in that cache if its output lies 64 to
+// 256 bytes after an input's place in its page, unless it loads each register in halves. Asking for
+// the next lines in L2 gains a tenth from memory, and costs a fifth from a cache.
+constexpr int64_t kOneStreamBytes = 4 << 20, kReadAheadBytes = 20 << 20;
+
+// The operands' elements have kSizes bytes, or 0 for a scalar.
 template <int kStep, size_t... kSizes, class Body>
-PYOPS_INLINE int64_t in_cheap_steps(char* const* data, int64_t count, Body body) {
-  constexpr int64_t kUncachedCount = (20 << 20) / (kSizes + ...), kAhead = 1024;
-  if (PYOPS_LIKELY(kRegisterBytes < 64 || count < kUncachedCount)) {
-    return in_streams<2, kStep, std::max({kSizes...})>(count, body);
-  }
+PYOPS_INLINE int64_t in_one_stream(char* const* data, int64_t count, Body body) {
+  const bool cached = count < int64_t(kReadAheadBytes / (kSizes + ...));
   int64_t i = 0;
   for (; i + kStep <= count; i += kStep) {
-    char* const* operand = data;
-    (read_ahead<kStep * kSizes, Cache::kSecond>(*operand++, i * kSizes + kAhead), ...);
+    if (!cached) {
+      char* const* operand = data;
+      (read_ahead<kStep * kSizes, Cache::kSecond>(*operand++, i * kSizes + 1024), ...);
+    }
     body(i);
   }
   return i;
+}
+
+// As in_streams, for a cheap loop that does its own loading.
+template <int kStep, size_t... kSizes, class Body>
+PYOPS_INLINE int64_t in_cheap_steps(char* const* data, int64_t count, Body body) {
+  if (PYOPS_LIKELY(kRegisterBytes < 64 || count < int64_t(kReadAheadBytes / (kSizes + ...)))) {
+    return in_streams<2, kStep, std::max({kSizes...})>(count, body);
+  }
+  return in_one_stream<kStep, kSizes...>(data, count, body);
+}
+
+// The same for body(i, load), which takes each input's Group from load(address).
+template <class Group, size_t... kSizes, class Body>
+PYOPS_INLINE int64_t in_cheap_groups(char* const* data, int64_t count, Body body) {
+  if constexpr (kRegisterBytes == 64) {
+    if (!PYOPS_LIKELY(count < int64_t(kOneStreamBytes / (kSizes + ...)))) {
+      return in_one_stream<Group::kLanes, kSizes...>(data, count, [&](int64_t i) PYOPS_INLINE_BODY {
+        body(i, [](const char* p) PYOPS_INLINE_BODY { return load_in_halves<Group>(p); });
+      });
+    }
+  }
+  return in_streams<2, Group::kLanes, sizeof(Lane<Group>)>(count, [&](int64_t i) PYOPS_INLINE_BODY {
+    body(i, [](const char* p) PYOPS_INLINE_BODY { return Group::load_once(p); });
+  });
 }
 
 }  // namespace pyops::PYOPS_BACKEND

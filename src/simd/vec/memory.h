@@ -76,6 +76,17 @@ PYOPS_INLINE Reg<T> load_low(const void* p) {
   }
 }
 
+// As V::load_once, but each register in two loads. Only for registers of 64 bytes.
+template <class V>
+PYOPS_INLINE V load_in_halves(const char* p) {
+  if constexpr (kIsPair<V>) {
+    using Part = decltype(V::lo);
+    return {load_in_halves<Part>(p), load_in_halves<Part>(p + sizeof(Part))};
+  } else {
+    return V::from(LowBlock<sizeof(V) / 2>::load_two(p));
+  }
+}
+
 template <class S>
 constexpr bool kIsShortFloat = std::is_same_v<S, Half> || std::is_same_v<S, BFloat16>;
 

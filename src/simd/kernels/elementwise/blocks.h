@@ -96,9 +96,9 @@ struct Blocks<F, T, std::index_sequence<k...>> {
       const char* const in[] = {data[k]...};
       char* const out = data[kOut];
       using Group = CheapGroup<V>;
-      const int64_t end = in_cheap_steps<Group::kLanes, (void(k), sizeof(T))..., sizeof(T)>(
-          data, count, [&](int64_t i) PYOPS_INLINE_BODY {
-            F::apply(Group::load_once(in[k] + i * sizeof(T))...).store(out + i * sizeof(T));
+      const int64_t end = in_cheap_groups<Group, (void(k), sizeof(T))..., sizeof(T)>(
+          data, count, [&](int64_t i, auto load) PYOPS_INLINE_BODY {
+            F::apply(load(in[k] + i * sizeof(T))...).store(out + i * sizeof(T));
           });
       return careful(data, end, count);
     } else if constexpr (kHasFastPath<F>) {

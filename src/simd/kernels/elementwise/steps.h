@@ -84,10 +84,9 @@ int scalars_block(char* const* data, int64_t count) {
   const char* const in = data[0];
   char* const out = data[F::kArity];
   using Group = CheapGroup<V>;
-  const int64_t end = in_cheap_steps<Group::kLanes, sizeof(T), 0 * k..., sizeof(T)>(
-      data, count, [&](int64_t i) PYOPS_INLINE_BODY {
-        F::apply(Group::load_once(in + i * sizeof(T)), Group(scalars[k - 1])...)
-            .store(out + i * sizeof(T));
+  const int64_t end = in_cheap_groups<Group, sizeof(T), 0 * k..., sizeof(T)>(
+      data, count, [&](int64_t i, auto load) PYOPS_INLINE_BODY {
+        F::apply(load(in + i * sizeof(T)), Group(scalars[k - 1])...).store(out + i * sizeof(T));
       });
   for (int64_t i = end; i < count; i += V::kLanes) {
     const V x = load_padded<V>(in, i, count - i);
