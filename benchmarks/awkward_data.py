@@ -15,6 +15,7 @@ from pyops._cli.bench.table import print_header, print_row
 from pyops._cli.bench.timing import best_times, speedup
 from pyops._core import _native
 from pyops._elementwise import inputs
+from pyops._elementwise.specs import SPECS
 from pyops._elementwise.ufuncs import UFUNCS
 from tools.prove.judge import NATIVE
 
@@ -29,7 +30,7 @@ FUNCTIONS = (
 RARE = {
     **dict.fromkeys(["exp", "sinh", "cosh"], (-88.0, -709.0)),
     **dict.fromkeys(["log", "log2", "log10", "pow"], (1e-40, 1e-310)),
-    **dict.fromkeys(["sin", "cos", "tan"], (1e12, 1e12)),
+    **dict.fromkeys(["sin", "cos", "tan"], (1e12, 1e15)),
     **dict.fromkeys(["asin", "acos"], (2.0, 2.0)),
     **dict.fromkeys(["atan", "atan2", "log1p"], (1e37, 1e305)),
     "exp2": (-130.0, -1030.0),
@@ -67,6 +68,15 @@ def cost_of_rare(sleef: ctypes.CDLL, name: str, dtype: str, value: float) -> flo
     return times["pyops"] / times["SLEEF"]
 
 
+def wide(name: str, dtype: str, rng: np.random.Generator) -> inputs.Floats:
+    """Magnitudes from 2^-20 to 2^20, with as many in each binade, of the signs in the domain."""
+    x = 2 ** rng.uniform(-20, 20, 8 * SIZE) * rng.choice([-1, 1], 8 * SIZE)
+    low, high = (0, np.inf) if name == "pow" else SPECS[name].domain
+    # PyTorch's sinh and cosh overflow early, and a peer must agree with pyops to be timed.
+    agreed = abs(abs(x) - np.log(np.finfo(dtype).max)) > 1
+    return np.array(x[(low < x) & (x < high) & agreed][:SIZE], dtype)
+
+
 def row(sleef: ctypes.CDLL, name: str, dtype: str) -> list[float | None]:
     rng = np.random.default_rng(0)
     x, *others = inputs.everyday(name, dtype, SIZE, rng)
@@ -74,6 +84,7 @@ def row(sleef: ctypes.CDLL, name: str, dtype: str) -> list[float | None]:
     strided = [a[::2] for a in inputs.everyday(name, dtype, 2 * SIZE, rng)]
     rare = RARE[name][dtype == "float64"] if name in RARE else None
     return [
+        over_peers(name, [wide(name, dtype, rng), *others]),
         over_peers(name, [np.where(some, np.nan, x), *others]),
         over_peers(name, [np.where(some, 0, x), *others]),
         over_peers(name, strided),
@@ -90,15 +101,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         sleef = plain_sleef(Path(folder))
     kernels.report(*peers.installed())
-    print("Three speed-ups over the fastest peer, then two costs relative to plain SLEEF.\n")
-    print_header("function", "type", "1% NaN", "1% zero", "stride 2", "all NaN", "all rare")
+    print("Four speed-ups over the fastest peer, then two costs relative to plain SLEEF.\n")
+    print_header("function", "type", "wide", "1% NaN", "1% zero", "stride 2", "all NaN", "all rare")
     rows = []
     for name in FUNCTIONS:
         for dtype in ("float32", "float64"):
             rows.append(row(sleef, name, dtype))
             print_row(name, dtype, *(f"{ratio:.2f}x" if ratio else "" for ratio in rows[-1]))
     columns = [[ratio for ratio in column if ratio] for column in zip(*rows, strict=True)]
-    worst = [*map(min, columns[:3]), *map(max, columns[3:])]
+    worst = [*map(min, columns[:4]), *map(max, columns[4:])]
     print_row("worst", "", *(f"{ratio:.2f}x" for ratio in worst))
 
 

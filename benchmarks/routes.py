@@ -47,6 +47,7 @@ def _gather(x: Any, count: int) -> Call:
 # For each route, a description and a call whose size grows with n, from 1 to 16.
 CASES: dict[str, tuple[str, Callable[[int], Call]]] = {
     "elementwise.aligned": ("add, in the cache", _straddling),
+    "elementwise.scalar_exponent": ("x ** 3", lambda n: partial(po.pow, data("f4", 2000 * n), 3)),
     "gather.look_up": ("a small table", lambda n: _gather(data("f4", 256), 5000 * n)),
     "gather.strided_rows": (
         "rows of a transposed matrix",

@@ -7,7 +7,7 @@ from pyops._core import _native
 
 # These need no kernels of their own, so the scalar back end has them too.
 IN_THE_DRIVERS = {
-    *("elementwise.aligned", "gather.strided_rows"),
+    *("elementwise.aligned", "elementwise.scalar_exponent", "gather.strided_rows"),
     *("reduce.bool_rows", "reduce.complex_rows", "reduce.fold"),
 }
 

@@ -37,9 +37,12 @@ def _less(column: Column, factor: Real, other: Column) -> list[Real]:
     return [a - factor * b for a, b in zip(column, other, strict=True)]
 
 
-def _lawson(basis: NDArray[np.float64], target: NDArray[np.float64]) -> NDArray[np.float64]:
+def lawson(
+    basis: NDArray[np.float64], target: NDArray[np.float64], steps: int = 300
+) -> NDArray[np.float64]:
+    """The multiples of orthonormal columns whose sum is nearest `target`, at its farthest point."""
     weights = np.ones(len(target))
-    for _ in range(300):
+    for _ in range(steps):
         weighted = basis.T * weights
         solution: NDArray[Any] = np.linalg.solve(weighted @ basis, weighted @ target)
         weights *= np.abs(basis @ solution - target)
@@ -63,7 +66,7 @@ def _solve(columns: Sequence[Column], target: Column, bits: int) -> list[Real]:
         for unit in basis:
             share = mp.fdot(residual, unit)
             residual = _less(residual, share, unit)
-        correction = _lawson(approximate[:, : len(basis)], np.array(residual, dtype=np.float64))
+        correction = lawson(approximate[:, : len(basis)], np.array(residual, dtype=np.float64))
         # Of the free columns, only this one has a part along the last unit vector.
         coefficients.append(rounded((share + correction[-1]) / lengths.pop(), bits))
         target = _less(target, coefficients[-1], column)

@@ -24,7 +24,7 @@ constexpr int64_t kCheapGrain = 1 << 16, kCostlyGrain = 1 << 14;
 constexpr int64_t kAlignedElements = 8192, kAlignedBytes = 32 << 10;
 constexpr int64_t kFewElements = 32;
 
-Route aligned_route("elementwise.aligned");
+Route aligned_route("elementwise.aligned"), exponent_route("elementwise.scalar_exponent");
 
 int operands_of(const Loop& loop) { return loop.signature.nin + loop.signature.nout; }
 int widest_of(const Loop& loop) {
@@ -117,6 +117,8 @@ int run_buffered(const Loop& loop, char* const* data, int64_t count, const ptrdi
   for (int i = 0; i < operands; ++i) {
     if (strides[i] != loop.sizes[i]) (strides[i] == 0 ? repeated : buffered) |= 1 << i;
   }
+  const bool scalar_exponent = repeated & 2 && Op(loop.signature.op) == Op::pow_;
+  const unsigned told = !scalar_exponent || exponent_route.take() ? repeated : 0;
   const int64_t step = kBufferBytes / widest_of(loop);
   int flags = 0;
   for (int64_t done = 0; done < count; done += step) {
@@ -133,7 +135,7 @@ int run_buffered(const Loop& loop, char* const* data, int64_t count, const ptrdi
         kernels.copy(size)(block[i], size, source, strides[i], length);
       }
     }
-    flags |= loop.block(block, length, repeated);
+    flags |= loop.block(block, length, told);
     for (int i = inputs; i < operands; ++i) {
       if (!(buffered >> i & 1)) continue;
       const int size = loop.sizes[i];

@@ -1,11 +1,17 @@
 // sigmoid, silu, softplus and gelu, each accurate in its far negative tail too.
 #pragma once
 
+#include "math/erf.h"
 #include "math/exp.h"
-#include "math/fitted/activation.h"
 #include "math/log.h"
 
 namespace pyops::PYOPS_BACKEND {
+
+// A function that is `zero` below `low`.
+template <class V>
+PYOPS_INLINE Edge<V> vanished(V x, Same<V> low, Same<V> zero) {
+  return {select(is_nan(x), x + x, zero), ~(x >= low)};
+}
 
 // Where exp(x) is near 2^digits, it and the sum each round by half a place, and the reciprocal is
 // then 2.5 ULP off: right at sigmoid's bound. Every float has been tried; doubles cannot be, so
@@ -28,8 +34,13 @@ struct Logistic : Vanishing<Function<1>> {
   static constexpr int kInFlight = 4;
 
   template <class V>
+  static PYOPS_INLINE Edge<V> edge(V x) {
+    return vanished(x, by_type<V>(-110, -752), kTimesX ? -0.0f : 0);
+  }
+
+  template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
-    return {(kTimesX ? x : V(1)) / one_plus_exp(-x), abs(x) < kExpLimit<V>};
+    return {(kTimesX ? x : V(1)) / one_plus_exp(-lesser(x, 80)), x > -kExpLimit<V>};
   }
 
   template <class V>
@@ -46,10 +57,18 @@ using Silu = Logistic<true>;
 
 // max(x, 0) + log1p(exp(-|x|)).
 struct Softplus : Vanishing<Function<1>> {
+  template <class T>
+  static constexpr int kInFlight = 4;
+
+  template <class V>
+  static PYOPS_INLINE Edge<V> edge(V x) {
+    return vanished(x, kExpVanishes<V>, 0);
+  }
+
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
-    const Partial<V> e = Exp::fast(-abs(x));
-    return {greater(x, 0) + Log1p::fast(e.value).value, e.ordinary};
+    const V e = Exp::fast(lesser(x, greater(-x, -40))).value;
+    return {greater(x, 0) + natural_log(Log1pArgument<V>(e), kLog1pF32), x > -kExpLimit<V>};
   }
 
   template <class V>
@@ -58,22 +77,31 @@ struct Softplus : Vanishing<Function<1>> {
   }
 };
 
-// With T(a) the normal distribution's tail beyond a = |x|, gelu(x) = max(x, 0) - a T(a), and T is
-// exp(-a^2 / 2) times a rational function. The square is exact, since exp magnifies its error.
-// The fast path serves every number, but leaves it to `general` to vouch for those that underflow.
+// With a = |x|, gelu(x) = max(x, 0) - a erfc(a / sqrt(2)) / 2. The fast path serves every number,
+// but leaves it to `general` to vouch for those that underflow.
 struct Gelu : NearlyLinear<Vanishing<Function<1>>> {
   template <class V>
+  static constexpr Lane<V> kVanishes = by_type<V>(14.49, 39);
+
+  template <class V>
+  static PYOPS_INLINE Edge<V> edge(V x) {
+    return vanished(x, -kVanishes<V>, -0.0f);
+  }
+
+  template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
-    const V a = lesser(abs(x), by_type<V>(15, 39));
-    const HeadTail<V> exponent = exact_product(a, a * -0.5f);
-    const ExpArgument<V> e(exponent.head);
-    // Where a is large, the rounding errors of `above` cancel in the ratio.
-    const V above = a * polynomial(a, kNormalTailQF32, kNormalTailQF64);
-    const V rest = fma(above, low<V>(kRootTwoPi), polynomial(a, kNormalTailPF32, kNormalTailPF64));
-    const V ratio = above / fma(above, high<V>(kRootTwoPi), rest);
-    const V r = e.r + fma(e.k, -low<V>(kLn2), exponent.tail);
-    return {(greater(x, 0) - scale(ratio * exp_reduced(r), e.k)) | sign_of(x),
-            x > by_type<V>(-13, -37)};
+    constexpr Lane<V> kEnd = by_type<V>(14.49, 8.48);
+    const V a = lesser(abs(x), kEnd), tail = a * ErfcStep<V>::at_product(a, kRootHalf).erfc();
+    const V y = fma(tail, -ErfcStep<V>::kUnit / 2, greater(x, 0)) | sign_of(x);
+    if constexpr (kIsDouble<V>) {
+      const Mask<V> near = x >= -kEnd;
+      if (PYOPS_LIKELY(all(near))) return {y, near};
+      const V b = lesser(-x, kVanishes<V>);
+      const FarErfc<V> far(b, 0.5, kInverseRootTwoPi);
+      return {select(near, y, -far.power.scaled(far.mantissa * b)), x > -37};
+    } else {
+      return {y, x > -13};
+    }
   }
 
   template <class V>

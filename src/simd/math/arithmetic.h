@@ -30,7 +30,6 @@ PYOPS_DIRECT(Abs, Direct<1>, (V x), abs(x));
 PYOPS_DIRECT(Square, Direct<1>, (V x), (x * x));
 PYOPS_DIRECT(Reciprocal, Direct<1>, (V x), V(1) / x);
 PYOPS_DIRECT(Sqrt, Direct<1>, (V x), sqrt(x));
-PYOPS_DIRECT(Rsqrt, Direct<1>, (V x), V(1) / sqrt(x));
 
 PYOPS_DIRECT(Minimum, Comparing<2>, (V a, V b), minimum(a, b));
 PYOPS_DIRECT(Maximum, Comparing<2>, (V a, V b), maximum(a, b));

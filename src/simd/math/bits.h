@@ -8,14 +8,16 @@ namespace pyops::PYOPS_BACKEND {
 template <class V>
 constexpr bool kIsDouble = std::is_same_v<Lane<V>, double>;
 
+// The table for V's precision.
+template <class V, class ForFloat, class ForDouble>
+using ByType = std::conditional_t<kIsDouble<V>, ForDouble, ForFloat>;
+
 // The constant for V's precision.
 template <class V>
 constexpr Lane<V> by_type(double for_float, double for_double) {
   return Lane<V>(kIsDouble<V> ? for_double : for_float);
 }
 
-template <class V>
-constexpr int kFractionBits = std::numeric_limits<Lane<V>>::digits - 1;
 template <class V>
 constexpr int kExponentBias = std::numeric_limits<Lane<V>>::max_exponent - 1;
 template <class V>
@@ -28,10 +30,6 @@ template <class V>
 constexpr Lane<V> kLargest = std::numeric_limits<Lane<V>>::max();
 template <class V>
 constexpr Lane<V> kSmallestNormal = std::numeric_limits<Lane<V>>::min();
-
-// Adding this rounds a small number to an integer, and leaves that integer in the sum's low bits.
-template <class V>
-constexpr Lane<V> kRounder = by_type<V>(0x1.8p23, 0x1.8p52);
 
 template <class V>
 PYOPS_INLINE Bits<V> bits_of(V x) {
@@ -89,12 +87,6 @@ PYOPS_INLINE Mask<V> is_signalling(V x) {
 template <class V>
 PYOPS_INLINE Mask<V> has_sign_bit(V x) {
   return signed_bits_of(x) < 0;
-}
-
-// x * 2^k, for `rounded` = k + kRounder. Both x and the result must be normal.
-template <class V>
-PYOPS_INLINE V scale_normal(V x, V rounded) {
-  return from_bits<V>(bits_of(x) + (bits_of(rounded) << kFractionBits<V>));
 }
 
 // x * 2^k for an integer k up to twice the exponent's range. It rounds once, to a subnormal or to

@@ -2,6 +2,7 @@
 // exp(r) is a polynomial. The fast paths cover the inputs for which 2^k exp(r) is normal.
 #pragma once
 
+#include "math/exp_steps.h"
 #include "math/fitted/exp.h"
 #include "math/polynomial.h"
 #include "math/sleef.h"
@@ -112,24 +113,49 @@ struct Exp2 : SLEEF(exp2, u10) {
   }
 };
 
-using Exp10 = Vanishing<SLEEF(exp10, u10)>;
+// 2^(x log2(10)).
+struct Exp10 : Vanishing<Function<1>> {
+  template <class V>
+  static PYOPS_INLINE Edge<V> edge(V x) {
+    return saturated(x, by_type<V>(-46, -324), 0, by_type<V>(39, 309));
+  }
+
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x) {
+    const ExpStep<V> y = power(x);
+    return {y.scaled_normal(y.mantissa()), abs(x) < by_type<V>(37.5, 307)};
+  }
+
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    const Edge<V> beyond = edge(x);
+    const ExpStep<V> y = power(x);
+    return select(beyond.known, beyond.value, y.scaled(y.mantissa()));
+  }
+
+ private:
+  template <class V>
+  static PYOPS_INLINE ExpStep<V> power(V x) {
+    return exp2_of_product<V>(x, {high<V>(kLog2Of10), low<V>(kLog2Of10)});
+  }
+};
 
 // expm1(x) = (2^k - 1) + 2^k expm1(r).
 struct Expm1 : NearlyLinear<SLEEF(expm1, u10)> {
   template <class V>
   static PYOPS_INLINE Edge<V> edge(V x) {
-    // exp(-40) is under half of the last place below 1.
-    return saturated(x, -40, -1, kExpOverflows<V>);
+    return {x * kInfinity<V>, ~(x <= kExpOverflows<V>)};
   }
 
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
-    const ExpArgument<V> a(x);
+    // exp(-40) is under half of the last place below 1.
+    const ExpArgument<V> a(greater(x, -40));
     const HeadTail<V> e = expm1_reduced(a.r, a.r_tail());
     const V power = scale_normal(V(1), a.rounded);
     const HeadTail<V> base = exact_sum(power, -1);
     const HeadTail<V> y = precise_fma(power, e.head, base.head);
-    return {(y.head + fma(power, e.tail, y.tail + base.tail)) | sign_of(x), abs(x) < kExpLimit<V>};
+    return {(y.head + fma(power, e.tail, y.tail + base.tail)) | sign_of(x), x < kExpLimit<V>};
   }
 
   // SLEEF overflows early at one end, and reaches -1 a whole ULP early at the other.

@@ -31,12 +31,18 @@ struct Edge {
   Mask<V> known;
 };
 
+// More in flight hide more latency, until their values no longer fit the registers. AVX2 has 16 of
+// those, and the others 32 or more.
+constexpr int in_flight(int with_16_registers, int with_more) {
+  return kRegisterBytes == 32 ? with_16_registers : with_more;
+}
+
 template <int kInputs>
 struct Function {
   static constexpr int kArity = kInputs;
   static constexpr bool kDirect = false, kKeepFlags = false;
 
-  // How many vectors the fast path keeps in flight: 1, 2 or 4.
+  // How many registers the fast path keeps in flight: 1, 2 or 4. See in_flight().
   template <class T>
   static constexpr int kInFlight = 2;
 
@@ -150,10 +156,19 @@ PYOPS_INLINE int derived_flags(V y, X... x) {
          (any(new_infinity & ~pole) ? FE_OVERFLOW : 0) | underflow;
 }
 
-// Adds them to `flags`. Once underflow is among those, a run of zeros costs no more than others.
+// Adds them to `flags`. Once a flag is there, more results of its kind cost no more than others.
 template <class F, class V, class... X>
 PYOPS_INLINE void add_derived_flags(int& flags, V y, X... x) {
-  if (sizeof...(X) == 1 && flags & FE_UNDERFLOW && all(is_finite(y))) return;
+  if constexpr (sizeof...(X) == 1) {
+    if (flags) {
+      const Mask<V> small = abs(y) < (flags & FE_UNDERFLOW ? 0 : kSmallestNormal<V>);
+      const Mask<V> pole = F::pole(x...), finite = is_finite(y), infinite = is_infinite(y);
+      const Mask<V> known = flags & FE_OVERFLOW    ? (finite | infinite) & ~pole
+                            : flags & FE_DIVBYZERO ? finite | (infinite & pole)
+                                                   : finite;
+      if (all(known & ~small)) return;
+    }
+  }
   flags |= derived_flags<F>(y, x...);
 }
 

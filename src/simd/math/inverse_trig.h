@@ -15,18 +15,33 @@ PYOPS_INLINE V turned(V eighths, V factor, HeadTail<V> angle) {
   return y.head + fma(factor, angle.tail, fma(eighths, low<V>(kShortQuarterPi), y.tail));
 }
 
-// asin(a) for `small` a, up to 1/2. Above that, asin(sqrt((1 - a) / 2)), which is acos(a) / 2.
+// Up to a = 1/2, asin(a) is a polynomial. Above, acos(a) = 2 asin(sqrt((1 - a) / 2)). Either angle
+// is s + s z P(z) + s_tail.
 template <class V>
-PYOPS_INLINE HeadTail<V> arcsine_reduced(V a, Mask<V> small) {
-  const V z = lesser(a * a, fma(a, -0.5f, 0.5f)), root = sqrt(z);
-  // The root's error is residual / (2 root). Subtracting bits gives the reciprocal to 6%.
-  const V inverse = from_bits<V>(bits_of(V(by_type<V>(0x1.e8p125, 0x1.e8p1021))) - bits_of(root));
-  const V s = select(small, a, root), s_tail = keep(~small, fma(-root, root, z) * inverse);
-  return {s, fma(s * z, polynomial(z, kAsinF32, kAsinF64), s_tail)};
-}
+struct Arcsine {
+  V z, root, root_tail;
+  Mask<V> large;
+
+  explicit PYOPS_INLINE Arcsine(V a) {
+    const V gap = 1 - a, square = gap + gap;
+    z = lesser(a * a, gap * 0.5f);
+    root = sqrt(square);
+    root_tail = fma(-root, root, square) * rough_half_inverse(root);
+    large = a > 0.5f;
+  }
+
+  // base - (s + s z P(z)) + small.
+  PYOPS_INLINE V from(V base, V s, V small) const {
+    const V head = base - s;
+    return head + fma(-(s * z), polynomial(z, kAsinF32, kAsinF64), ((base - head) - s) + small);
+  }
+};
 
 template <class Base>
 struct NanBeyondOne : Base {
+  template <class T>
+  static constexpr int kInFlight = in_flight(1, 2);
+
   template <class V>
   static PYOPS_INLINE Edge<V> edge(V x) {
     return {select(is_nan(x), x + x, kNan<V>), ~(abs(x) <= 1)};
@@ -37,10 +52,11 @@ struct Asin : NearlyLinear<NanBeyondOne<SLEEF(asin, u10)>> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     const V a = abs(x);
-    const Mask<V> small = a <= 0.5f;
-    const V eighths = keep(~small, V(2));
-    return {turned(eighths, select(small, V(1), -2), arcsine_reduced(a, small)) | sign_of(x),
-            a <= 1};
+    const Arcsine<V> r(a);
+    // The small angles come out negated.
+    const V y = r.from(keep(r.large, V(high<V>(kHalfPi))), select(r.large, r.root, a),
+                       keep(r.large, low<V>(kHalfPi) - r.root_tail));
+    return {copysign(y, x), a <= 1};
   }
 };
 
@@ -48,9 +64,11 @@ struct Acos : NanBeyondOne<SLEEF(acos, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     const V a = abs(x);
-    const Mask<V> small = a <= 0.5f;
-    const V factor = select(small, V(-1), 2) ^ sign_of(x);
-    return {turned(2 - keep(~small, factor), factor, arcsine_reduced(a, small)), a <= 1};
+    const Arcsine<V> r(a);
+    // The angle is taken from 0, pi / 2 or pi.
+    const V sign = ~x & Lane<V>(-0.0), quarters = keep(r.large, sign | 1) + 1;
+    const V small = fma(quarters, low<V>(kHalfPi), -keep(r.large, r.root_tail ^ sign));
+    return {r.from(quarters * high<V>(kHalfPi), select(r.large, r.root ^ sign, x), small), a <= 1};
   }
 };
 
@@ -85,11 +103,19 @@ PYOPS_INLINE Mask<V> is_near_diagonal(V y, V x) {
   return abs(abs(y) - abs(x)) < abs(x) * 0.125f;
 }
 
+// From a = 0.6 to 2, atan(a) = pi / 4 + atan((a - 1) / (a + 1)), and then pi / 2 + atan(-1 / a).
+// Those quotients are small enough beside the result for their rounding to be left as it is.
 struct Atan : NearlyLinear<SLEEF(atan, u10)> {
+  template <class T>
+  static constexpr int kInFlight = in_flight(4, 2);
+
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
-    const Octant<V> o(abs(x), 1);
-    return {turned(o.eighths, o.sign, o.rest) | sign_of(x), abs(x) < kAtanHuge<V>};
+    const V a = abs(x), sine = keep(a > 0.6f, V(1)), cosine = keep(a < 2, V(1));
+    const V t = fma(a, cosine, -sine) / fma(a, sine, cosine), z = t * t;
+    const V eighths = (sine + 1) - cosine, small = eighths * low<V>(kShortQuarterPi);
+    const V angle = t + fma(t * z, polynomial(z, kWideAtanF32, kWideAtanF64), small);
+    return {fma(eighths, high<V>(kShortQuarterPi), angle) | sign_of(x), a < kAtanHuge<V>};
   }
 
   template <class V>

@@ -75,12 +75,18 @@ PYOPS_INLINE HeadTail<V> precise_fma(V a, Same<V> b, Same<V> c) {
   return {head, fma(a, b, c - head)};
 }
 
-// n / d, as if from the exact sums: one division, then a correction from the residual.
+// n / d, as if from the exact sums: one division, then a correction from the residual. It starts
+// from values near them: that of d must have over half the precision.
 template <class V>
-PYOPS_INLINE V quotient(HeadTail<V> n, HeadTail<V> d) {
-  const V inverse = V(1) / d.rounded();
-  const V q = n.rounded() * inverse;
+PYOPS_INLINE V quotient(HeadTail<V> n, HeadTail<V> d, V near_n, V near_d) {
+  const V inverse = V(1) / near_d, q = near_n * inverse;
   return fma(fma(-q, d.head, n.head) + fma(-q, d.tail, n.tail), inverse, q);
+}
+
+// 1 / (2 x) to 6%, by subtracting bits. That is enough to turn a root's residual into its error.
+template <class V>
+PYOPS_INLINE V rough_half_inverse(V x) {
+  return from_bits<V>(bits_of(V(by_type<V>(0x1.e8p125, 0x1.e8p1021))) - bits_of(x));
 }
 
 }  // namespace pyops::PYOPS_BACKEND

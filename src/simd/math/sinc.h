@@ -17,7 +17,7 @@ struct Sinc : Function<1> {
     const V r = a - (rounded - kWhole), z = r * r;
     // Where n is 0, r / |x| is 1, even at 0.
     const Mask<V> central = rounded == kWhole;
-    const V factor = select(central, V(1), r ^ sign_from_bit<0>(rounded));
+    const V factor = select(central, V(1), r ^ bit_as_sign<0>(rounded));
     const HeadTail<V> above = precise_fma(factor * z, polynomial(z, kSincF32, kSincF64), factor);
     const V below = select(central, V(1), a), inverse = V(1) / below, q = above.head * inverse;
     // The correction also makes every zero positive.

@@ -7,11 +7,14 @@ namespace pyops::PYOPS_BACKEND {
 constexpr int kRegisterBytes = 32;
 constexpr bool kFastFma = true;
 constexpr bool kHardwareHalf = true;
+template <class T>
+constexpr int kPermutedRows = sizeof(T) == 4 ? 8 : 0;
 }  // namespace pyops::PYOPS_BACKEND
 
 #include "vec/lane_mask.h"
 #include "vec/memory.h"
 #include "vec/shuffle.h"
+#include "vec/table.h"
 
 #define PYOPS_X86(name) _mm256_##name
 #define PYOPS_X86_ROUND(suffix) _mm256_round_##suffix
@@ -85,5 +88,22 @@ PYOPS_SELECT(double, __m256d, pd)
 PYOPS_SELECT(int32_t, __m256, ps)
 PYOPS_SELECT(int64_t, __m256d, pd)
 #undef PYOPS_SELECT
+
+template <int kLength>
+PYOPS_INLINE Reg<float> permute(const float (&column)[kLength], Reg<uint32_t> index) {
+  return Reg<float>::from(_mm256_permutevar8x32_ps(_mm256_load_ps(column), integer_bits(index)));
+}
+
+// A blend can run on more ports than an insertion.
+template <>
+struct lanes::Blockwise<32> {
+  template <class T, class Address>
+  static PYOPS_INLINE Reg<T> load(Address address_of_block) {
+    const auto* low = reinterpret_cast<const float*>(address_of_block(0));
+    const auto* high = reinterpret_cast<const __m128*>(address_of_block(1));
+    return Reg<T>::from(_mm256_blend_ps(_mm256_castps128_ps256(_mm_loadu_ps(low)),
+                                        _mm256_broadcast_ps(high), 0xf0));
+  }
+};
 
 }  // namespace pyops::PYOPS_BACKEND

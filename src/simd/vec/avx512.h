@@ -14,10 +14,14 @@ namespace pyops::PYOPS_BACKEND {
 constexpr int kRegisterBytes = 64;
 constexpr bool kFastFma = true;
 constexpr bool kHardwareHalf = true;
+template <class T>
+constexpr int kPermutedRows = 256 / sizeof(T);
 }  // namespace pyops::PYOPS_BACKEND
 
+#include "vec/exponent.h"
 #include "vec/memory.h"
 #include "vec/shuffle.h"
+#include "vec/table.h"
 
 #define PYOPS_X86(name) _mm512_##name
 #define PYOPS_X86_ROUND(suffix) _mm512_roundscale_##suffix
@@ -159,5 +163,51 @@ template <class T>
 PYOPS_INLINE void store_partial(void* p, size_t count, Reg<T> x) {
   _mm512_mask_storeu_epi8(p, first_bytes(count * sizeof(T)), integer_bits(x));
 }
+
+// A masked load can run on more ports than an insertion.
+template <>
+struct lanes::Blockwise<64> {
+  template <class T, class Address>
+  static PYOPS_INLINE Reg<T> load(Address address_of_block) {
+    const auto block = [&](int i) PYOPS_INLINE_BODY {
+      return _mm_loadu_ps(reinterpret_cast<const float*>(address_of_block(i)));
+    };
+    __m512 x = _mm512_mask_broadcast_f32x4(_mm512_castps128_ps512(block(0)), 0x00f0, block(1));
+    x = _mm512_mask_broadcast_f32x4(x, 0x0f00, block(2));
+    return Reg<T>::from(_mm512_mask_broadcast_f32x4(x, 0xf000, block(3)));
+  }
+};
+
+// A masked permute leaves the other lanes' indices in place, for the second half of a long column.
+#define PYOPS_FLOAT_PRIMITIVES(T, suffix)                                                          \
+  template <int kLength>                                                                           \
+  PYOPS_INLINE Reg<T> permute(const T(&column)[kLength], Reg<Unsigned<T>> index) {                 \
+    constexpr int n = Reg<T>::kLanes;                                                              \
+    const auto part = [&](int i) { return _mm512_load_##suffix(column + i * n); };                 \
+    const __m512i at = integer_bits(index);                                                        \
+    if constexpr (kLength == n) {                                                                  \
+      return Reg<T>::from(_mm512_permutexvar_##suffix(at, part(0)));                               \
+    } else if constexpr (kLength == 2 * n) {                                                       \
+      return Reg<T>::from(_mm512_permutex2var_##suffix(part(0), at, part(1)));                     \
+    } else {                                                                                       \
+      const auto first = ((index & 2 * n) == 0).word, second = ((index & 2 * n) != 0).word;        \
+      const auto half = _mm512_mask2_permutex2var_##suffix(part(0), at, first, part(1));           \
+      return Reg<T>::from(                                                                         \
+          _mm512_mask2_permutex2var_##suffix(part(2), (__m512i)half, second, part(3)));            \
+    }                                                                                              \
+  }                                                                                                \
+  template <int kPlaces = 0>                                                                       \
+  PYOPS_INLINE Reg<T> scale_normal(Reg<T> x, Reg<T> rounded) {                                     \
+    return Reg<T>::from(_mm512_scalef_##suffix(x.raw, (rounded - kRounder<Reg<T>, kPlaces>).raw)); \
+  }                                                                                                \
+  template <From kFrom>                                                                            \
+  PYOPS_INLINE Reg<T> mantissa(Reg<T> x) {                                                         \
+    if constexpr (kFrom == From::kRootHalf) return without_exponent_of<kFrom>(x, x);               \
+    return Reg<T>::from(                                                                           \
+        _mm512_getmant_##suffix(x.raw, _MM_MANT_NORM_p75_1p5, _MM_MANT_SIGN_zero));                \
+  }
+PYOPS_FLOAT_PRIMITIVES(float, ps)
+PYOPS_FLOAT_PRIMITIVES(double, pd)
+#undef PYOPS_FLOAT_PRIMITIVES
 
 }  // namespace pyops::PYOPS_BACKEND

@@ -7,6 +7,8 @@ namespace pyops::PYOPS_BACKEND {
 constexpr int kRegisterBytes = 16;
 constexpr bool kFastFma = true;
 constexpr bool kHardwareHalf = true;
+template <class T>
+constexpr int kPermutedRows = sizeof(T) == 4 ? 8 : 0;
 }  // namespace pyops::PYOPS_BACKEND
 
 #include "vec/lane_mask.h"
@@ -127,6 +129,14 @@ PYOPS_INLINE Pair<Reg<float>> from_half(Reg<uint16_t> half) {
 PYOPS_INLINE Reg<uint16_t> to_half(Pair<Reg<float>> x) {
   return Reg<uint16_t>::from(
       vcvt_high_f16_f32(vcvt_f16_f32((float32x4_t)x.lo.raw), (float32x4_t)x.hi.raw));
+}
+
+template <int kLength>
+PYOPS_INLINE Reg<float> permute(const float (&column)[kLength], Reg<uint32_t> index) {
+  const Reg<uint32_t> bytes = (index & (kLength - 1)) * 0x04040404u + 0x03020100u;
+  const uint8x16x2_t table = {(uint8x16_t)vld1q_f32(column),
+                              (uint8x16_t)vld1q_f32(column + kLength - 4)};
+  return Reg<float>::from(vqtbl2q_u8(table, (uint8x16_t)bytes.raw));
 }
 
 }  // namespace pyops::PYOPS_BACKEND

@@ -6,6 +6,8 @@ constexpr int kRegisterBytes = 16;
 // fma() is still exact here, but may be a slow library call, so fast paths stand aside for SLEEF.
 constexpr bool kFastFma = false;
 constexpr bool kHardwareHalf = false;
+template <class T>
+constexpr int kPermutedRows = 0;
 }  // namespace pyops::PYOPS_BACKEND
 
 #include <cmath>

@@ -1,14 +1,16 @@
 // The vector layer: Vec<T> and its primitives, for the back end that is being compiled.
 //
 // Every primitive means exactly one thing on every back end (docs/architecture.md lists them).
-// register.h, convert.h and shuffle.h define those that the compiler's vector operators can spell;
-// an ISA header adds the rest, and may overload any of them with an instruction that gives the same
-// bits. Pair<V> has all the primitives of V, so code written over a type V runs at any width.
+// The headers that name no ISA define those that the compiler's vector operators can spell; an ISA
+// header adds the rest, and may overload any of them with an instruction that gives the same bits.
+// Pair<V> has all the primitives of V, so code written over a type V runs at any width.
 #pragma once
 
 #include PYOPS_BACKEND_HEADER
 
+#include "vec/exponent.h"
 #include "vec/memory.h"
+#include "vec/table.h"
 
 namespace pyops::PYOPS_BACKEND {
 

@@ -7,6 +7,8 @@ namespace pyops::PYOPS_BACKEND {
 constexpr int kRegisterBytes = 16;
 constexpr bool kFastFma = true;
 constexpr bool kHardwareHalf = false;
+template <class T>
+constexpr int kPermutedRows = sizeof(T) == 4 ? 8 : 0;
 }  // namespace pyops::PYOPS_BACKEND
 
 #include "vec/lane_mask.h"
@@ -142,6 +144,17 @@ PYOPS_INLINE Pair<Reg<double>> widen(Reg<float> x) {
 PYOPS_INLINE Reg<float> narrow(Pair<Reg<double>> x) {
   return shuffle<1, 3, 5, 7>(Reg<float>::from(vec_floato(x.lo.raw)),
                              Reg<float>::from(vec_floato(x.hi.raw)));
+}
+
+// vec_perm reads five bits of each byte of its index.
+template <int kLength>
+PYOPS_INLINE Reg<float> permute(const float (&column)[kLength], Reg<uint32_t> index) {
+  const Reg<uint8_t> low = bit_cast<uint8_t>(index << 2);
+  const auto spread = shuffle<0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12>(low, low);
+  const Reg<uint32_t> bytes = bit_cast<uint32_t>(spread) | 0x03020100u;
+  return Reg<float>::from(vec_perm(isa::words(Reg<float>::load(column)),
+                                   isa::words(Reg<float>::load(column + kLength - 4)),
+                                   (isa::Bytes)bytes.raw));
 }
 
 }  // namespace pyops::PYOPS_BACKEND

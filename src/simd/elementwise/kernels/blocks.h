@@ -46,13 +46,15 @@ struct Blocks<F, T, std::index_sequence<k...>> {
   // A back end whose vector is a pair of registers has two in flight already.
   static constexpr int kRegisters = kIsPair<V> ? 2 : 1;
 
-  // Vector by vector, for any input.
-  static PYOPS_NOINLINE int careful(char* const* data, int64_t begin, int64_t end) {
-    int flags = 0;
+  // Among rare lanes, the quick loop is tried again after this many elements at most.
+  static constexpr int64_t kLongestSpan = 256;
+
+  // Vector by vector, for any input. Gives `flags`, with those that it derived.
+  static PYOPS_NOINLINE int careful(char* const* data, int64_t begin, int64_t end, int flags = 0) {
     for (int64_t i = begin; i < end; i += V::kLanes) {
       const V x[] = {load_padded<V>(data[k], i, end - i)...};
       const V y = evaluate<F>(x[k]...);
-      flags |= derived_flags<F>(y, x[k]...);
+      add_derived_flags<F>(flags, y, x[k]...);
       store_trimmed(data[kOut], i, end - i, y);
     }
     return flags;
@@ -114,11 +116,13 @@ struct Blocks<F, T, std::index_sequence<k...>> {
       using Group = Repeated<V, (F::template kInFlight<T> + kRegisters - 1) / kRegisters>;
       if (count < Group::kLanes) return careful(data, 0, count);
       int flags = 0;
+      int64_t span = 0;
       for (int64_t i = 0, end = 0; (i = while_ordinary<Group>(data, end, count)) < count;) {
         // Two such groups in a row may be the start of many.
+        span = i > end || !span ? Group::kLanes : span < kLongestSpan ? 2 * span : span;
         if (i == end && count - i >= Group::kLanes) i = while_rare<Group>(data, i, count, flags);
-        end = count - i < Group::kLanes ? count : i + Group::kLanes;
-        flags |= careful(data, i, end);
+        end = count - i < span ? count : i + span;
+        flags = careful(data, i, end, flags);
       }
       return F::kNearlyLinear ? flags | subnormal_flag<T>(data[kOut], count) : flags;
     } else {

@@ -3,6 +3,7 @@
 
 #include "elementwise/kernels/blocks.h"
 #include "elementwise/kernels/masks.h"
+#include "elementwise/kernels/power_loop.h"
 #include "math/math.h"
 #include "math/sincos.h"
 
@@ -20,20 +21,6 @@ int sincos_block(char* const* data, int64_t count, unsigned) {
     store_trimmed(data[2], i, count - i, cosine);
   }
   return flags;
-}
-
-template <class T>
-int power_block(char* const* data, int64_t count, unsigned repeated) {
-  if (repeated & 2) {
-    const T y = load_scalar<T>(data[1]);
-    char* const unary[] = {data[0], data[2]};
-    if (y == 2) return Blocks<SimplePower<4>, T>::block(unary, count, 0);
-    if (y == 1) return Blocks<SimplePower<2>, T>::block(unary, count, 0);
-    if (y == 0.5) return Blocks<SimplePower<1>, T>::block(unary, count, 0);
-    if (y == 0) return Blocks<SimplePower<0>, T>::block(unary, count, 0);
-    if (y == -1) return Blocks<SimplePower<-2>, T>::block(unary, count, 0);
-  }
-  return Blocks<Pow, T>::block(data, count, 0);
 }
 
 template <class F, class T>

@@ -3,26 +3,64 @@
 
 namespace pyops {
 
-// erf(x) = x + x P(x^2 - 3/8): relative error 2^-29.5.
-constexpr float kErfF32[] = {0x1.ecdcbcp-10, -0x1.350d96p-2,  0x1.62bacep-4, -0x1.498d54p-6,
-                             0x1.f8b13cp-9,  -0x1.49452ep-11, 0x1.6a96c4p-14};
+// erf(x): relative error 2^-28.4.
+struct ErfF32 {
+  static constexpr float kOffset = 5;
+  static constexpr int kBits = 3;
+  alignas(64) static constexpr float kRows[8][10] = {
+      {0x1.fffd1ap-1, 0x1.82abdap-26, 0x1.2408eap-13, 0x1.0a1e12p-28, -0x1.b5f838p-12,
+       0x1.9d815cp-11, -0x1.1277cp-10, 0x1.0dc1d6p-10, -0x1.7b6bc4p-11, 0x1.1f46e2p-12},
+      {0x1p+0, -0x1.06ac4ap-26, 0x1.10b148p-23, 0x1.6ea5f6p-28, -0x1.c123b4p-22, 0x1.1a6d56p-19,
+       0x1.a83614p-20, 0x1.0685dep-16, 0x1.15af52p-16, 0x1.5cd79ep-16},
+      {0x0p+0, 0x0p+0, 0x1p+0, 0x1.06eba8p-3, 0x1.1c3226p-22, -0x1.812a6p-2, 0x1.934568p-13,
+       0x1.c877fcp-4, 0x1.282p-8, -0x1.04d5a2p-5},
+      {0x1.0a7ef6p-1, -0x1.238c72p-27, 0x1.c1efcap-1, 0x1.d4bf2ap-26, -0x1.c1efap-2, -0x1.2bf676p-3,
+       0x1.76d858p-3, 0x1.e547c4p-8, -0x1.8f9c02p-5, 0x1.27247ep-8},
+      {0x1.af767ap-1, 0x1.e4e9dcp-27, 0x1.a911fp-2, 0x1.28238ep-27, -0x1.a91204p-2, 0x1.1b6142p-3,
+       0x1.1b7988p-4, -0x1.1b592p-4, 0x1.078a64p-8, 0x1.e943acp-7},
+      {0x1.eea556p-1, -0x1.185218p-26, 0x1.e72372p-4, -0x1.df2aacp-32, -0x1.6d5aaap-3, 0x1.1c2a3p-3,
+       -0x1.6d419cp-5, -0x1.e7a7aep-7, 0x1.37b666p-6, -0x1.247a4ap-8},
+      {0x1.fd9ae2p-1, -0x1.7e7ep-26, 0x1.529b9ep-6, 0x1.3e6c3p-31, -0x1.529b68p-5, 0x1.8b0adep-5,
+       -0x1.1a3d0ep-5, 0x1.aceb12p-7, 0x1.59d24p-11, -0x1.bbe04p-9},
+      {0x1.ffcaa8p-1, 0x1.e8fa86p-26, 0x1.1d8318p-9, 0x1.45695ap-33, -0x1.64e392p-8, 0x1.119d42p-7,
+       -0x1.1a952ep-7, 0x1.910c06p-8, -0x1.6a56bep-9, 0x1.07935p-11}};
+};
 
-// erf(x) = x + x P(x^2 - 3/8): relative error 2^-58.8.
-constexpr double kErfF64[] = {
-    0x1.ecdcb3fadb1c7p-10, -0x1.350d94d118e27p-2,  0x1.62bad8f5b139ap-4,  -0x1.498fcbc3d0e1cp-6,
-    0x1.f8a20cbf0b6a4p-9,  -0x1.46ba7f8bbcb1bp-11, 0x1.6db169f7cc0a7p-14, -0x1.68043d7f2f358p-17,
-    0x1.3c2514ac26db8p-20, -0x1.f505b54040b7ap-24, 0x1.6a3188777c32fp-27, -0x1.c4f47e7ab9421p-31};
+// The mean's term in v^0 is 1 + u P(u): relative error 2^-63.0.
+constexpr double kErfMean0F64[] = {-0x1p+0, 0x1.55555555501bbp-1, -0x1.555555554387bp-2,
+                                   0x1.11115b36d36f7p-3, -0x1.6c1755cab5896p-5};
 
-// erf(x) = 1 - exp(P(x - 1111/1024)) / 8: relative error 2^-29.3.
-constexpr float kLogErfcF32[] = {-0x1.fb7778p-12, -0x1.643cdp+1,   -0x1.b4e0a4p-1, -0x1.39a62p-5,
-                                 0x1.2ca8b4p-7,   -0x1.cedab4p-10, 0x1.999ebp-13};
+// The mean's term in v^1 is v^1 P(u): relative error 2^-60.7.
+constexpr double kErfMean1F64[] = {-0x1.5555555554ba4p-2, 0x1.ffffffffecd87p-2,
+                                   -0x1.999a05160b3e5p-2, 0x1.c71d43f544f42p-3};
 
-// erf(x) = 1 - exp(P(x - 1111/1024)) / 8: relative error 2^-58.7.
-constexpr double kLogErfcF64[] = {
-    -0x1.fb751bcec72a4p-12, -0x1.643ccf7186b0bp+1,  -0x1.b4e0d550e0259p-1,  -0x1.39ae0404d02d2p-5,
-    0x1.2e1d082c24e02p-7,   -0x1.e5f73d2088617p-10, 0x1.03fa602329a86p-12,  0x1.5517ca86c0145p-17,
-    -0x1.574808d0292adp-16, 0x1.09cb4408b7c36p-17,  -0x1.f8c24476b510bp-20, 0x1.bfda3c8e64eb3p-23,
-    0x1.d419e89605b8cp-25,  -0x1.500420e468431p-25, 0x1.b07b3c09fc37ep-27,  -0x1.6c89c1506d352p-29,
-    0x1.9910b068d49e3p-32,  -0x1.16a186d05f4c1p-35, 0x1.5cf2b6247a823p-40};
+// The mean's term in v^2 is v^2 P(u): relative error 2^-59.6.
+constexpr double kErfMean2F64[] = {0x1.9999479720b37p-4, -0x1.55557fda5423fp-3};
+
+// The mean's term in v^0 is 1 + u P(u): relative error 2^-29.3.
+constexpr float kErfcMean0F32[] = {-0x1.ffffecp-1, 0x1.555554p-1, -0x1.55b4cp-2, 0x1.11327ep-3};
+
+// The mean's term in v^1 is v^1 P(u): relative error 2^-26.2.
+constexpr float kErfcMean1F32[] = {-0x1.56a474p-2, 0x1.00b9c4p-1};
+
+// The mean's term in v^0 is 1 + u P(u): relative error 2^-56.6.
+constexpr double kErfcMean0F64[] = {-0x1.0000000000103p+0, 0x1.5555555555679p-1,
+                                    -0x1.55555546efdfp-2,  0x1.11111106c55bdp-3,
+                                    -0x1.6c1d27b392fadp-5, 0x1.a020ed947000ap-7};
+
+// The mean's term in v^1 is v^1 P(u): relative error 2^-56.4.
+constexpr double kErfcMean1F64[] = {-0x1.5555555555c88p-2, 0x1.ffffffc9ff391p-2,
+                                    -0x1.99999970026cfp-2, 0x1.c72871e90c1e9p-3,
+                                    -0x1.862255e6b86a9p-4};
+
+// The mean's term in v^2 is v^2 P(u): relative error 2^-58.2.
+constexpr double kErfcMean2F64[] = {0x1.9999420dc3009p-4, -0x1.556709b3101cep-3,
+                                    0x1.249f5b2977887p-3};
+
+// erfc(x) = exp(-x^2) (1 + z P(z)) / (sqrt(pi) x), z = 1 / x^2: relative error 2^-61.4.
+constexpr double kErfcFarF64[] = {
+    -0x1.fffffffffffd8p-2,  0x1.7ffffffff59c2p-1,  -0x1.dffffff0f552bp+0,  0x1.a3fffa8d55dedp+2,
+    -0x1.d87ed8faa879fp+4,  0x1.44c43802325cap+7,  -0x1.070e290b99955p+10, 0x1.e1400f41d289cp+12,
+    -0x1.c5803799e0268p+15, 0x1.69d0a4e1bd1d5p+18, -0x1.4a2f75997bf6bp+20};
 
 }  // namespace pyops

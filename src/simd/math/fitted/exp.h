@@ -23,10 +23,6 @@ constexpr double kExp2F64[] = {0x1.62e42fefa39efp-1,  0x1.ebfbdff82c59cp-3,  0x1
                                0x1.ffcbfbf894554p-17, 0x1.62bfcddb93a91p-20, 0x1.b5260e227f94bp-24,
                                0x1.e611a537f8f21p-28, 0x1.e80e0eeabfb64p-32};
 
-// 2^r = 1 + r P(r): relative error 2^-28.9.
-constexpr double kExp2Wide[] = {0x1.62e430af11d8p-1,  0x1.ebfbdc3bd77d3p-3, 0x1.c6aee8a0f7134p-5,
-                                0x1.3b2d4d3713955p-7, 0x1.5f3e4bf58c17p-10, 0x1.41fb8d4f7fd62p-13};
-
 // expm1(r) = r + r^2 / 2 + r^3 P(r): relative error 2^-31.1.
 constexpr float kExpm1F32[] = {0x1.555554p-3, 0x1.5554f8p-5, 0x1.1112dcp-7, 0x1.6d3a2cp-10,
                                0x1.9e6af6p-13};
