@@ -1,7 +1,9 @@
 """Every real function keeps its bound, on every back end."""
 
+from fractions import Fraction
 from pathlib import Path
 
+import mpmath
 import numpy as np
 import pytest
 from math_reference import DTYPES, MEASURED, same_bits
@@ -61,13 +63,54 @@ def test_bound_where_sleef_or_a_plainer_kernel_passes_it(backend):
         ("atan2", "float64", "0x1.0a2b23f3bab75p-1 0x1.0a2b215e71ed6p+1023"),
         ("atan2", "float64", "0x1.95f1784f500c9p+0 0x1.9535986ff603cp+0"),
         ("atanh", "float32", "0x1.feb73ap-25"),
+        ("atanh", "float32", "0x1.ffecp-1"),
+        ("cosh", "float64", "0x1.25e588bf17be0p+4"),
         ("erf", "float32", "0x1.a97d54p-125"),
+        ("erf", "float32", "0x1.ffffeap-3"),
         ("hypot", "float32", "-0x1.dd6c84p-127 0x1.f01fb8p-128"),
+        ("lgamma", "float32", "0x1.10d69ap+1"),
+        ("log1p", "float32", "0x1.fffffep-2"),
+        ("log1p", "float64", "-0x1.fffffffffffffp-3"),
         ("pow", "float64", "0x1.7d6fcbf4694e5p-1 -0x1.2d6386c7e8a58p+11"),
         ("tan", "float64", "0x1.6613971f79619p+5"),
         ("tanh", "float32", "-0x1.1a0672p-24"),
+        ("tanh", "float32", "0x1.fffffap-3"),
     ]:
         assert_within_bound(name, from_hex(where, dtype))
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("name", ["erf", "erfc", "erfinv", "gelu", "lgamma", "log1p", "tanh"])
+def test_bound_on_both_sides_of_every_step_of_a_table(backend, judge_library, name):
+    steps = np.arange(1, 2700) / 256
+    for dtype in DTYPES:
+        x = np.concatenate([steps, 1 - steps[:64] / 64, steps * 2**0.5]).astype(dtype)
+        x = (x[:, None] + np.arange(-12, 13, dtype=dtype) * np.spacing(x / 2)[:, None]).ravel()
+        x = np.concatenate([x, -x])
+        with np.errstate(all="ignore"):
+            worst = judge.worst(judge_library, name, [x], UFUNCS[name](x))
+        assert worst.error <= OPERATIONS[name].bound, (dtype, worst)
+
+
+def denominators(fraction, limit):
+    """Of the last convergents of a continued fraction, up to the limit."""
+    found, rest = [0, 1], fraction % 1
+    while rest and found[-1] < limit:
+        whole, rest = divmod(1 / rest, 1)
+        found.append(whole * found[-1] + found[-2])
+    return [q for q in found if q < limit][-3:]
+
+
+def test_bound_at_the_floats_nearest_to_multiples_of_half_pi(backend):
+    with mpmath.workprec(1400):
+        half_pi = Fraction(int(mpmath.ldexp(mpmath.pi, 1299)), 2**1300)
+    for dtype in DTYPES:
+        digits, x = np.finfo(dtype).nmant + 1, []
+        for binade in [*range(1, 51), *range(51, np.finfo(dtype).maxexp, 1000 // scaled(100))]:
+            unit = Fraction(2) ** (binade - digits)
+            x += [float(q * unit) for q in denominators(unit / half_pi, 2**digits)]
+        for name in ("sin", "cos", "tan"):
+            assert_within_bound(name, [np.array(x, dtype)])
 
 
 def published_worst_cases():

@@ -128,6 +128,51 @@ bool conversions(const Request& request) {
   return false;
 }
 
+// Entry (i, j) is 16 i + j.
+template <class T, int kCount, int kColumns>
+struct Numbers {
+  T at[kCount][kColumns] = {};
+
+  constexpr Numbers() {
+    for (int i = 0; i < kCount; ++i) {
+      for (int j = 0; j < kColumns; ++j) at[i][j] = 16 * i + j;
+    }
+  }
+};
+template <class T, int kCount, int kColumns>
+struct Table {
+  static constexpr Numbers<T, kCount, kColumns> kNumbers = {};
+  static constexpr const auto& kRows = kNumbers.at;
+};
+
+// `argument` is the count of rows. The indices are the bits of `a`.
+template <class V, int kCount>
+bool table(const Request& request) {
+  using Narrow = TableRows<Table<Lane<V>, kCount, 5>, V>;
+  using Wide = TableRows<Table<Lane<V>, kCount, 16>, V, 9>;
+  using U = Unsigned<Lane<V>>;
+  if (request.argument != kCount) return false;
+  const auto all_four = [](Entries<V, 4> x) { return Repeated<V, 4>({x[0], x[1]}, {x[2], x[3]}); };
+  PROBE("columns 1 to 4", all_four(Narrow(bit_cast<U>(a)).template columns<1, 4>()));
+  PROBE("polynomials from 4", all_four(Wide(bit_cast<U>(a)).template polynomials<4>(b)));
+  return false;
+}
+
+template <class V>
+bool exponents_and_tables(const Request& request) {
+  if constexpr (kIsFloat<Lane<V>>) {
+    PROBE("scale_normal", scale_normal(a, b + kRounder<V>));
+    PROBE("scale_normal by eighths", scale_normal<3>(a, b + kRounder<V, 3>));
+    PROBE("parts from 3/4",
+          Pair<V>(mantissa<From::kThreeQuarters>(a), exponent<From::kThreeQuarters>(a)));
+    PROBE("parts from root 1/2",
+          Pair<V>(mantissa<From::kRootHalf>(a), exponent<From::kRootHalf>(a)));
+    return table<V, 8>(request) || table<V, 16>(request) || table<V, 32>(request) ||
+           table<V, 64>(request) || table<V, 100>(request);
+  }
+  return false;
+}
+
 #undef PROBE
 
 bool asks(const Request& request, const char* verb, const char* element) {
@@ -175,7 +220,7 @@ template <class T>
 bool probe(const Request& request) {
   using V = Vec<T>;
   return arithmetic<V>(request) || masks<V>(request) || shuffles<V>(request) ||
-         conversions<V>(request) || memory<V>(request);
+         conversions<V>(request) || exponents_and_tables<V>(request) || memory<V>(request);
 }
 
 }  // namespace

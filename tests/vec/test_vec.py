@@ -107,6 +107,44 @@ def test_fma_rounds_once_and_keeps_subnormals(isa, dtype):
     probe.check("fma", (n * n + n) * unit, n * unit, n, n * unit)
 
 
+@float_types
+def test_exponents_mantissas_and_scaling(isa, dtype):
+    probe, info, rng = Probe(isa, dtype), np.finfo(dtype), np.random.default_rng(0)
+    marks = np.array([1, 1.5, 2**0.5, 2], dtype)
+    fractions = [*marks[:3], *np.nextafter(marks[1:], 0), *rng.uniform(1, 2, 10).astype(dtype)]
+    exponents = [info.minexp, -1, 0, info.maxexp - 1]
+    x = np.array([np.ldexp(fraction, k) for fraction in fractions for k in exponents], dtype)
+    for name, least in [("3/4", dtype.type(0.75)), ("root 1/2", dtype.type(0.5**0.5))]:
+        mantissa, exponent = np.frexp(x)
+        low = mantissa < least
+        parts = np.where(low, 2 * mantissa, mantissa), (exponent - low).astype(dtype)
+        probe.check(f"parts from {name}", side_by_side(*parts, probe.lanes), x)
+    x = rng.choice([-1, 1], 64).astype(dtype) * rng.uniform(1, 2, 64).astype(dtype)
+    k = np.linspace(info.minexp, info.maxexp - 1, 64).round().astype(dtype)
+    scaled = np.ldexp(x, k.astype(int))
+    probe.check("scale_normal", scaled, x, k)
+    probe.check("scale_normal by eighths", scaled, x, k + np.arange(64, dtype=dtype) % 8 / 8)
+
+
+@float_types
+@pytest.mark.parametrize("rows", [8, 16, 32, 64, 100])
+def test_each_lane_takes_its_own_row_of_a_table(isa, dtype, rows):
+    """Entry (i, j) is 16 i + j. The bits of an index above and below the row's are ignored."""
+    probe, rng = Probe(isa, dtype), np.random.default_rng(rows)
+    row, w = rng.permutation(256) % rows, rng.integers(-5, 6, 256)
+    unsigned, modulus = np.dtype(f"u{dtype.itemsize}"), 1 << (rows - 1).bit_length()
+    noise = np.frombuffer(rng.bytes(256 * dtype.itemsize), unsigned)
+
+    def check(primitive, low_bit, values):
+        index = noise & ~unsigned.type(modulus - 1 << low_bit) | row.astype(unsigned) << low_bit
+        expected = np.array(values, dtype).reshape(4, -1, probe.lanes).swapaxes(0, 1)
+        probe.check(primitive, expected, index.view(dtype), w.astype(dtype), argument=rows)
+
+    check("columns 1 to 4", 0, [16 * row + j for j in range(1, 5)])
+    sums = [sum((16 * row + j + 4 * i) * w**i for i in range(3)) for j in range(4, 8)]
+    check("polynomials from 4", 9, sums)
+
+
 @every_type
 def test_comparisons_masks_and_blends(isa, dtype):
     probe, (a, b) = Probe(isa, dtype), operands(dtype, 2)

@@ -49,7 +49,8 @@ def pieces(spec: Pieces) -> Iterator[str]:
         accuracy = f"relative error 2^{float(mp.log(error, 2)):.1f}"
         print(f"{spec.name}{suffix}: {len(rows)} rows, {accuracy}")
         yield f"\n// {spec.formula}: {accuracy}."
-        members = f"{lane} kOffset = {layout.offset}", f"int kBits = {layout.bits}"
+        members = [f"{lane} kOffset = {layout.offset}", f"int kBits = {layout.bits}"]
+        members.append(f"bool kNegative = {str(layout.interval[0] < 0).lower()}")
         yield from table_type(spec.name + suffix, lane, rows, *members)
 
 

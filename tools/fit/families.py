@@ -140,8 +140,8 @@ def stirling_rest(z: Real) -> Real:
 
 EXP_LIMIT = log(2) / 2 * 1.0001
 ATANH_RATIO = over_root(atanh)
-# In float, x times the rounded 2 / pi can be off by 0.027 at 2^20.
-QUADRANTS = {"F32": pi / 2 * 0.53, "F64": pi / 4 * 1.0003}
+# Where the fast paths end, x times the rounded 2 / pi can be off by 0.027, or in double 0.004.
+QUADRANTS = {"F32": pi / 2 * 0.53, "F64": pi / 2 * 0.504}
 
 FAMILIES: dict[str, list[Fit | Pieces | Table]] = {
     "exp": [
@@ -265,7 +265,7 @@ FAMILIES: dict[str, list[Fit | Pieces | Table]] = {
             (0, 0.1815**2),
             {"F64": 5},
         ),
-        odd_tail("Atanh", atanh, 0.26, {"F32": 4, "F64": 9}),
+        odd_tail("Atanh", atanh, 0.275, {"F32": 4, "F64": 9}),
     ],
     "erf": [
         Pieces("Erf", "erf(x)", erf, {"F32": Layout((0, 3.93), 5, 3, 7)}),

@@ -1,5 +1,6 @@
 """Tables of values: the steps of the exponential, the logarithm and erfc."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -28,25 +29,31 @@ def powers_of_two(bits: int) -> Rows:
 
 
 def _reciprocal(low: Real, high: Real) -> tuple[Real, Real]:
-    """The least reach of r = m c - 1 over the interval, and its c, such that r is always exact.
+    """The reach of r = m c - 1 over the interval, and c, such that r is always exact.
 
-    With c a multiple of 2^-places, r is a multiple of 2^-places times the last place of m.
+    With c a multiple of 2^-places, r is a multiple of 2^-places times the last place of m. The best c
+    keeps r^3, whose term is rounded, least beside the logarithm.
     """
     if low < 1 < high:
         return max(1 - low, high - 1), mp.mpf(1)
     choices = []
-    for places in range(1, 10):
-        c = mp.ldexp(mp.nint(2 ** (places + 1) / (low + high)), -places)
-        reach = max(abs(low * c - 1), abs(high * c - 1))
+    for places, nearest in itertools.product(range(1, 10), (mp.floor, mp.ceil)):
+        c = mp.ldexp(nearest(2 ** (places + 1) / (low + high)), -places)
+        reach = max(abs(m * c - 1) for m in (low, high))
         if reach <= mp.ldexp(1, (low >= 1) - places):
-            choices.append((reach, c))
-    return min(choices)
+            choices.append((max(abs((m * c - 1) ** 3 / mp.log(m)) for m in (low, high)), reach, c))
+    return min(choices)[1:]
 
 
 def _log_steps(bits: int) -> dict[int, tuple[Real, Real]]:
-    steps = 10 if bits == 24 else 42
-    ends = {j: [mp.mpf(2 * j + side) / (2 * steps) for side in (-1, 1)] for j in range(2 * steps)}
-    return {j: _reciprocal(*ends[j]) for j in ends if 0.75 * steps < j < 1.5 * steps + 1}
+    # The quarter moves the step at 1 downward, where short reciprocals are scarcer.
+    steps = 10 if bits == 24 else 42.25
+    ends = {j: [mp.mpf(2 * j + side) / (2 * steps) for side in (-1, 1)] for j in range(64)}
+    return {
+        j: _reciprocal(max(low, mp.mpf(0.75)), min(high, mp.mpf(1.5)))
+        for j, (low, high) in ends.items()
+        if high > 0.75 and low < 1.5
+    }
 
 
 def log_reach(bits: int) -> Real:

@@ -65,7 +65,7 @@ def prove(
     parts = range(done, PARTS + NEARBY_PARTS)
     for part in tqdm(parts, f"{name} {dtype}", parts.stop, leave=False, initial=done, disable=None):
         for operands in batches(name, dtype, part, samples, worst):
-            worst = max(worst, judge.worst(library, name, operands, UFUNCS[name](*operands)))
+            worst = judge.worst(library, name, operands, UFUNCS[name](*operands), worst)
         record.with_suffix(".new").write_text(json.dumps([part + 1, worst]))
         record.with_suffix(".new").replace(record)
     return worst

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 
 namespace {
@@ -26,18 +27,39 @@ double error_of(T result, W exact, W least_magnitude) {
   return std::abs(std::clamp<W>(result, -past, past) - exact) / ulp;
 }
 
-// An error is in ULP of `scales`, if those are given, where the exact value is smaller.
+// Whether any float's error may be above `largest`. This loop has no branch, so it is vectorised.
+bool may_exceed(const float* results, const double* exact, int64_t count, double largest) {
+  int64_t suspects = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const double result = results[i], value = exact[i];
+    uint64_t bits;
+    std::memcpy(&bits, &value, sizeof bits);
+    bits &= uint64_t(0x7ff) << 52;
+    double binade;
+    std::memcpy(&binade, &bits, sizeof bits);
+    const double allowed = (binade > 0x1p-126 ? binade : 0x1p-126) * 0x1p-23 * largest;
+    const bool near = (binade < 0x1p128) & (std::abs(result - value) <= allowed);
+    const bool overflow = (binade >= 0x1p128) & (result == value * INFINITY);
+    suspects += !(near | overflow | ((result != result) & (value != value)));
+  }
+  return suspects;
+}
+
+// An error is in ULP of `scales`, if those are given, where the exact value is smaller. Only
+// errors above `largest` are looked for.
 template <class T, class W>
 double worst(Reference<T, W> reference, const T* x, const T* y, const T* results, const T* scales,
-             int64_t count, int64_t* where) {
+             int64_t count, double largest, int64_t* where) {
   using Limits = std::numeric_limits<T>;
   constexpr int64_t kBlock = 1024;
   W exact[kBlock];
-  double largest = 0;
   *where = 0;
   for (int64_t start = 0; start < count; start += kBlock) {
     const int64_t length = std::min(kBlock, count - start);
     reference(x + start, y + start, results + start, exact, length);
+    if constexpr (sizeof(T) == 4) {
+      if (!may_exceed(results + start, exact, length, largest)) continue;
+    }
     for (int64_t i = start; i < start + length; ++i) {
       const W value = exact[i - start];
       // A correctly rounded result cannot beat an error that is over a half.
@@ -59,12 +81,12 @@ double worst(Reference<T, W> reference, const T* x, const T* y, const T* results
 
 extern "C" double worst_float32(Reference<float, double> reference, const float* x, const float* y,
                                 const float* results, const float* scales, int64_t count,
-                                int64_t* where) {
-  return worst(reference, x, y, results, scales, count, where);
+                                double largest, int64_t* where) {
+  return worst(reference, x, y, results, scales, count, largest, where);
 }
 
 extern "C" double worst_float64(Reference<double, long double> reference, const double* x,
                                 const double* y, const double* results, const double* scales,
-                                int64_t count, int64_t* where) {
-  return worst(reference, x, y, results, scales, count, where);
+                                int64_t count, double largest, int64_t* where) {
+  return worst(reference, x, y, results, scales, count, largest, where);
 }

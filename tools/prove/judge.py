@@ -46,7 +46,10 @@ def build(folder: Path) -> ctypes.CDLL:
     )
     subprocess.run([*reference, "-o", double], check=True)
     sources = [single, double, HERE / "errors.cpp"]
-    subprocess.run([*compiler, "-shared", *sources, "-lm", "-o", library], check=True)
+    subprocess.run(
+        [*compiler, NATIVE, "-fno-trapping-math", "-shared", *sources, "-lm", "-o", library],
+        check=True,
+    )
     return ctypes.CDLL(str(library))
 
 
@@ -62,12 +65,24 @@ def values(library: ctypes.CDLL, name: str, operands: Sequence[Floats], results:
     return exact
 
 
-def worst(library: ctypes.CDLL, name: str, operands: Sequence[Floats], results: Floats) -> Worst:
-    """The largest error among `results`. All the arrays are contiguous, and of one type."""
+def worst(
+    library: ctypes.CDLL,
+    name: str,
+    operands: Sequence[Floats],
+    results: Floats,
+    known: Worst | None = None,
+) -> Worst:
+    """The largest error among `results`, or `known` if that is no less.
+
+    All the arrays are contiguous, and of one type.
+    """
     measure, reference = (library[f"{prefix}_{results.dtype}"] for prefix in ("worst", name))
     measure.restype = ctypes.c_double
     scale = SPECS[name].error_scale(*operands)
     scales = np.full_like(results, scale) if np.any(scale) else None
     pointers, where = _pointers(operands[0], operands[-1], results, scales), ctypes.c_int64()
-    error = measure(reference, *pointers, ctypes.c_int64(results.size), ctypes.byref(where))
+    least = ctypes.c_double(known.error if known else 0)
+    error = measure(reference, *pointers, ctypes.c_int64(results.size), least, ctypes.byref(where))
+    if known and known.operands and error == known.error:
+        return known
     return Worst(error, [float(x[where.value]).hex() for x in operands])

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pyops._elementwise.inputs import Floats, everyday
+from pyops._elementwise.specs import SPECS
 from pyops._elementwise.ufuncs import UFUNCS
 
 
@@ -33,28 +34,50 @@ def landmarks(dtype: DTypeLike) -> NDArray[np.float64]:
     points += [math.sqrt(factor * edge) for edge in edges for factor in (1, 2)]
     points += [edges[0] + math.log(2), largest, math.sqrt(largest), float(info.tiny)]
     points += [largest / (edges[0] - math.log(edges[0]) - 1), float(info.smallest_subnormal)]
-    points += [0.5, 0.9375, 0.9458, 1, 2, 4, 6, 9.5, 20, 80, 86, 86.5, 125, 707, 707.5, 1021]
+    points += [
+        0.25,
+        0.5,
+        0.6,
+        0.75,
+        1,
+        1.5,
+        2,
+        3.93,
+        6,
+        7.74,
+        8.48,
+        9.1,
+        9.19,
+        10.1,
+        14.49,
+        20,
+        26.5,
+    ]
+    points += [37, 40, 80, 86, 86.5, 125, 707, 707.5, 1021, 1 - 0.76 / 128, 1 - 1.13 / 256]
     points += [math.sqrt(2) - 1, 1 - math.sqrt(0.5), math.sqrt(0.5), math.sqrt(2)]
-    points += [2.0**k for k in (-100, -info.nmant, 20, info.nmant, 32, 60, 100, info.maxexp - 8)]
+    points += [2.0**k for k in (-100, -info.nmant, 12, 20, 27, 47, info.nmant, 60, 100)]
+    points += [2.0 ** (info.maxexp - 8), 2.0 ** (info.maxexp // 2 - 12), 2.0 ** (info.minexp + 62)]
     return np.array(points)
 
 
 def _hard_values(dtype: DTypeLike, count: int, rng: np.random.Generator) -> Any:
     """Near landmarks and the boundaries of argument reductions, and over all usual magnitudes."""
-    multiples = np.rint(2 ** rng.uniform(-1, rng.choice([3, 11, 21], count)))
-    centres = np.choose(
-        rng.integers(6, size=count),
-        [
-            rng.choice(landmarks(dtype), count),
-            multiples * (math.pi / 4),
-            multiples % 4400 * (math.log(2) / 4),
-            multiples % 2200 / 2,
-            2.0 ** rng.integers(-8, 9, count) * math.sqrt(2),
-            2 ** rng.uniform(-30, 11, count),
-        ],
-    )
+    share = count // 7 + 1
+    multiples = np.rint(2 ** rng.uniform(-1, rng.choice([3, 11, 21, 48], share)))
+    whole = multiples.astype(np.int64)
+    kinds = [
+        rng.choice(landmarks(dtype), share),
+        multiples * (math.pi / 4),
+        whole % 4400 * (math.log(2) / 4),
+        whole % 2200 / 2,
+        np.ldexp(math.sqrt(2), rng.integers(-8, 9, share)),
+        np.exp2(rng.uniform(-30, 11, share)),
+        # Where tables go from one row to the next.
+        np.ldexp(2.0 * rng.integers(0, 32, share) + 1, rng.integers(-9, 1, share)),
+    ]
+    centres = np.concatenate(kinds)[rng.integers(7 * share, size=count)]
     digits = _float_info(dtype).nmant
-    reach = np.where(rng.random(count) < 0.5, 0.1, 2 ** rng.uniform(-digits - 2, -3, count))
+    reach = np.where(rng.random(count) < 0.5, 0.1, np.exp2(rng.uniform(-digits - 2, -3, count)))
     return centres * (1 + reach * rng.uniform(-1, 1, count)) * rng.choice([-1.0, 1.0], count)
 
 
@@ -62,14 +85,20 @@ def _hard_operands(name: str, dtype: DTypeLike, count: int, rng: np.random.Gener
     x, *others = (_hard_values(dtype, count, rng) for _ in range(UFUNCS[name].nin))
     half = rng.random(count) < 0.5
     if name == "pow":
-        # Aim the result anywhere in its range, or at an edge. Negative x takes integer y.
+        # Aim the result anywhere in its range, or at an edge. Negative x takes integer y, and
+        # some y are the short ones that have a path of their own.
         x = np.where(rng.random(count) < 0.8, np.abs(x), x).astype(dtype).astype(float)
         edges = _range_edges(dtype)
         near_edge = rng.choice(edges, count) + rng.normal(size=count) * 2 ** rng.uniform(
             -30, 2, count
         )
         y = np.where(half, rng.uniform(edges[2], edges[0], count), near_edge) / np.log(np.abs(x))
+        y = np.where(rng.random(count) < 0.15, rng.integers(-32, 33, count) / 2, y)
         return [x, np.where(x < 0, np.rint(y), y)]
+    if SPECS[name].domain == (-1, 1):
+        # Every binade of the distance from an end.
+        ends = np.sign(x) * (1 - 2 ** rng.uniform(-_float_info(dtype).nmant - 1, 0, count))
+        return [np.where(half, x, ends)]
     if name == "fma":
         return [x, others[0], np.where(half, -x * others[0], others[1])]
     return [x, *(np.where(half, x * other, other) for other in others)]

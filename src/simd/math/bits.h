@@ -81,6 +81,10 @@ PYOPS_INLINE Mask<V> is_infinite(V x) {
   return abs(x) == kInfinity<V>;
 }
 template <class V>
+PYOPS_INLINE Mask<V> is_quiet_nan(V x) {
+  return signed_bits_of(abs(x)) > signed_bits_of(V(kNan<V>)) - 1;
+}
+template <class V>
 PYOPS_INLINE Mask<V> is_signalling(V x) {
   return is_nan(x) & ((bits_of(x) & Unsigned<Lane<V>>(1) << (kFractionBits<V> - 1)) == 0);
 }

@@ -117,7 +117,9 @@ struct Erfc : Vanishing<Function<1>> {
   static PYOPS_INLINE Partial<V> fast(V x) {
     using Step = ErfcStep<V>;
     const V tail = Step::at(lesser(abs(x), Step::kEnd)).erfc();
-    const V y = select(has_sign_bit(x), fma(tail, -Step::kUnit, 2), tail * Step::kUnit);
+    const Mask<V> negative = has_sign_bit(x);
+    const V y =
+        fma(tail, select(negative, V(-Step::kUnit), Step::kUnit), select(negative, V(2), 0));
     if constexpr (kIsDouble<V>) {
       const Mask<V> near = x <= Step::kEnd;
       if (PYOPS_LIKELY(all(near))) return {y, near};

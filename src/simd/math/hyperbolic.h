@@ -27,17 +27,18 @@ struct SinhOrCosh : Base {
     const V sinh_rest = fma(r * z, polynomial(z, kSinhF32, kSinhF64), a.r_tail());
     const V cosh_rest = z * polynomial(z, kCoshF32, kCoshF64);
     const V up = scale_normal(V(0.5f), a.rounded);
-    const V down = from_bits<V>(bits_of(V(0.5f)) + bits_of(V(0.5f)) - bits_of(up));
+    // 1 / (4 up), with a minus sign for sinh.
+    const V down = from_bits<V>(bits_of(V(kOdd ? -0.5f : 0.5f)) + bits_of(V(0.5f)) - bits_of(up));
+    const HeadTail<V> value = exact_sum(up, down);
+    const V slope = up - down;
     const Mask<V> ordinary = abs(x) < kLimit<V>;
-    if constexpr (kOdd) {
-      const V value = up - down, slope = up + down;
-      const HeadTail<V> y = precise_fma(slope, a.r, value);
-      const V small = fma(slope, sinh_rest, y.tail + ((up - value) - down));
-      return {(y.head + fma(value, cosh_rest, small)) | sign_of(x), ordinary};
+    if constexpr (kOdd || kIsDouble<V>) {
+      const HeadTail<V> y = precise_fma(slope, a.r, value.head);
+      const V sum = y.head + fma(value.head, cosh_rest, fma(slope, sinh_rest, y.tail + value.tail));
+      return {kOdd ? sum | sign_of(x) : sum, ordinary};
     } else {
-      const V slope = up - down;
-      return {up + fma(slope, a.r, down + fma(slope, sinh_rest, (up + down) * cosh_rest)),
-              ordinary};
+      // This shorter sum could pass 1 ULP, but does so for no float.
+      return {up + fma(slope, a.r, down + fma(slope, sinh_rest, value.head * cosh_rest)), ordinary};
     }
   }
 

@@ -17,7 +17,7 @@ struct AsinhOrAcosh : Base {
 
   template <class V>
   static PYOPS_INLINE V general(V x) {
-    return either(((kOdd ? abs(x) : x) > 0x1p12f * by_type<V>(1, 0x1p15)) & is_finite(x),
+    return either(((kOdd ? abs(x) : x) > by_type<V>(0x1p12, 0x1p27)) & is_finite(x),
                   [&] { return precise_log(abs(x), 1).rounded() | sign_of(x); },
                   [&] { return Base::general(x); });
   }

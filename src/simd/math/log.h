@@ -21,13 +21,14 @@ PYOPS_INLINE LogArgument<V> log_argument(V x) {
 }
 
 // Of 1 + x. k comes from the rounded sum, and f = x / 2^k + (1 / 2^k - 1) from x itself. That is
-// exact if k is 0 up to x = 1/2, so k is taken from the float below the sum.
-template <class V>
+// exact if k is 0 all the way from x = -1/4 to 1/2, so a positive x takes the float below the sum.
+template <class V, bool kMayBeNegative = false>
 struct Log1pArgument : LogArgument<V> {
   V power;  // 1 / 2^k
 
   explicit PYOPS_INLINE Log1pArgument(V x) {
-    const V sum = from_bits<V>(bits_of(x + 1) - 1);
+    const Bits<V> negative = kMayBeNegative ? bits_of(x) >> kSignShift<V> : 0;
+    const V sum = from_bits<V>(bits_of(x + 1) + negative - 1);
     power = without_exponent_of<From::kThreeQuarters>(sum, 1);
     this->k = exponent<From::kThreeQuarters>(sum);
     this->f = fma(x, power, power - 1);
@@ -68,6 +69,7 @@ PYOPS_INLINE HeadTail<V> precise_log(V x, Same<V> shift = -0.0f) {
   return LogSeries<V>(a.f).precise(a.k + shift);
 }
 
+// This and the next take no negative x.
 template <class V>
 PYOPS_INLINE HeadTail<V> precise_log1p(V x) {
   const Log1pArgument<V> a(x);
@@ -151,7 +153,8 @@ struct Log1p : LogEdges<IdentityNearZero<SLEEF(log1p, u10), 1>, -1> {
 
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
-    return {natural_log(Log1pArgument<V>(x), kLog1pF32) | sign_of(x), (x > -1) & (x < kHuge<V>)};
+    return {natural_log(Log1pArgument<V, true>(x), kLog1pF32) | sign_of(x),
+            (x > -1) & (x < kHuge<V>)};
   }
 
   // Before 3.8, SLEEF overflows for huge x.

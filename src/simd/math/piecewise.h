@@ -39,7 +39,8 @@ template <class Table, class V, class FromCentre>
 PYOPS_INLINE PieceValue<V> piece_of(V key, FromCentre from_centre) {
   using U = Unsigned<Lane<V>>;
   constexpr int kLowBit = kFractionBits<V> - Table::kBits;
-  const Bits<V> nearest = bits_of(key) + (U(1) << (kLowBit - 1));
+  // A tie goes to the centre nearer x = 0. From the other, t could be too large to be exact.
+  const Bits<V> nearest = bits_of(key) + ((U(1) << (kLowBit - 1)) - !Table::kNegative);
   const TableRows<Table, V, kLowBit> rows(nearest);
   const V t = from_centre(from_bits<V>(nearest & U(-1) << kLowBit));
   V higher;
@@ -48,7 +49,7 @@ PYOPS_INLINE PieceValue<V> piece_of(V key, FromCentre from_centre) {
     const Entries<V, 4> q = rows.template polynomials<4>(square * square);
     higher = fma(fma(q[3], t, q[2]), square, fma(q[1], t, q[0]));
   } else {
-    higher = row_horner<4, std::extent_v<decltype(Table::kRows), 1>>(rows, t);
+    higher = row_horner<4, kColumnsOf<Table>>(rows, t);
   }
   const Entries<V, 4> c = rows.template columns<0, 4>();
   return {t, c[0], c[2], fma(fma(higher, t, c[3]), t, c[1])};

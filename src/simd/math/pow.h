@@ -15,7 +15,7 @@ namespace pyops::PYOPS_BACKEND {
 template <class V>
 PYOPS_INLINE HeadTail<V> long_log2(V x, Same<V> shift = -0.0f) {
   const V m = mantissa<From::kThreeQuarters>(x);
-  const Bits<V> step = bits_of(fma(m, by_type<V>(10, 42), kRounder<V>));
+  const Bits<V> step = bits_of(fma(m, by_type<V>(10, 42.25), kRounder<V>));
   const auto row = TableRows<ByType<V, LogStepsF32, LogStepsF64>, V>(step).template columns<0, 3>();
   const V r = fma(m, row[0], -1), whole = (exponent<From::kThreeQuarters>(x) + shift) + row[1];
   const HeadTail<V> slope = precise_fma(r, -high<V>(kInverseLn2) / 2, high<V>(kInverseLn2));
@@ -141,7 +141,7 @@ struct SimplePower : Function<1> {
   static PYOPS_INLINE Partial<V> fast(V x) {
     const V y = simple_power<kHalves>(x);
     if constexpr (kHalves == 4) return {y, is_positive_normal(y) | (x == 0)};
-    return {y, kHalves == -2 ? is_normal(y) : kHalves == 1 ? x >= 0 : x == x};
+    return {y, kHalves == -2 ? is_normal(y) : kHalves == 1 ? x >= 0 : ~is_signalling(x)};
   }
 
   template <class V>

@@ -37,8 +37,9 @@ struct Rsqrt : Function<1> {
   // The root halves the error of the division, so this order keeps within 0.86 ULP.
   template <class V>
   static PYOPS_INLINE V general(V x) {
-    const V factor = select(abs(x) < 1, V(0x1p32f), 0x1p-32f);
-    return select(x == 0, V(1) / x, sqrt(V(1) / (x * factor * factor)) * factor);
+    const V factor = select(x < 1, V(0x1p32f), 0x1p-32f);
+    const Edge<V> beyond = edge(x);
+    return select(beyond.known, beyond.value, sqrt(V(1) / (x * factor * factor)) * factor);
   }
 };
 

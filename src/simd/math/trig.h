@@ -1,5 +1,5 @@
 // sin, cos and tan. |x| = n pi / 2 + r, with pi / 2 held in three parts so that cancellation leaves
-// enough bits, and r in two. The fast paths cover |x| < 2^20 in float and 2^40 in double: past
+// enough bits, and r in two. The fast paths cover |x| < 2^20 in float and 2^47 in double: past
 // those, a fourth part would count.
 #pragma once
 
@@ -11,7 +11,7 @@ namespace pyops::PYOPS_BACKEND {
 
 template <class V>
 PYOPS_INLINE Mask<V> is_ordinary_angle(V x) {
-  return abs(x) < by_type<V>(0x1p20, 0x1p40);
+  return abs(x) < by_type<V>(0x1p20, 0x1p47);
 }
 
 // Bit kBit of the integer in `rounded`, moved to the sign. For bit 0, the other bits are clear.
@@ -46,7 +46,19 @@ struct Quadrant {
   }
 };
 
-struct Sin : NearlyLinear<SLEEF(sin, u10)> {
+// In double, SLEEF is thousands of ULP off beside multiples of pi / 2 from 2^31 to 1e14. Only a
+// back end with no fast paths would send it those.
+template <class F, class Base>
+struct Periodic : Base {
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    if constexpr (kFastFma || !kIsDouble<V>) return Base::general(x);
+    return either((abs(x) > 0x1p28) & is_ordinary_angle(x), [&] { return F::fast(x).value; },
+                  [&] { return Base::general(x); });
+  }
+};
+
+struct Sin : Periodic<Sin, NearlyLinear<SLEEF(sin, u10)>> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     const Quadrant<V> q(x);
@@ -55,7 +67,7 @@ struct Sin : NearlyLinear<SLEEF(sin, u10)> {
   }
 };
 
-struct Cos : SLEEF(cos, u10) {
+struct Cos : Periodic<Cos, SLEEF(cos, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     const Quadrant<V> q(x);
@@ -68,7 +80,7 @@ struct Cos : SLEEF(cos, u10) {
 struct Sincos;
 
 // With C = r cot(r), tan(|x|) is r / C in an even quadrant, and -C / r in an odd one.
-struct Tan : IdentityNearZero<SLEEF(tan, u10)> {
+struct Tan : Periodic<Tan, IdentityNearZero<SLEEF(tan, u10)>> {
   template <class T>
   static constexpr int kInFlight = in_flight(sizeof(T) == 8 ? 4 : 2, 4);
 

@@ -17,6 +17,9 @@ struct Entries {
   PYOPS_INLINE V operator[](int column) const { return at[column]; }
 };
 
+template <class Table>
+constexpr int kColumnsOf = sizeof Table::kRows[0] / sizeof Table::kRows[0][0];
+
 namespace lanes {
 
 // An ISA with wider registers specialises this: a register from 16 bytes at each of some addresses.
@@ -82,8 +85,8 @@ constexpr ByColumn<Table, T, kRows, kColumns> kByColumn = {};
 template <class Table, class V, int kLowBit = 0>
 class TableRows {
   using T = Lane<V>;
-  static constexpr int kRows = std::extent_v<decltype(Table::kRows), 0>;
-  static constexpr int kColumns = std::extent_v<decltype(Table::kRows), 1>;
+  static constexpr int kRows = sizeof Table::kRows / sizeof Table::kRows[0];
+  static constexpr int kColumns = kColumnsOf<Table>;
   static constexpr int kModulus = 1 << (32 - __builtin_clz(kRows - 1));
   static constexpr bool kPermutes = kRows == kModulus && kRows <= kPermutedRows<T>;
   static constexpr int kBlock = 16 / sizeof(T);

@@ -71,15 +71,22 @@ struct Blocks<F, T, std::index_sequence<k...>> {
     return careful(data, 0, 1);
   }
 
-  // Whole groups from `i` on, up to the first with a rare lane. The loop holds no call, so its
-  // constants stay in registers.
+  // Whole groups from `i` on, up to the first with a rare lane other than missing data. The loop
+  // holds no call, so its constants stay in registers.
   template <class Group>
   static PYOPS_INLINE int64_t while_ordinary(char* const* data, int64_t i, int64_t count) {
     const char* const in[] = {data[k]...};
     char* const out = data[kOut];
     for (; i + Group::kLanes <= count; i += Group::kLanes) {
-      const Partial<Group> y = F::fast(Group::load(in[k] + i * sizeof(T))...);
-      if (!PYOPS_LIKELY(all(y.ordinary))) break;
+      Partial<Group> y = F::fast(Group::load(in[k] + i * sizeof(T))...);
+      const bool ordinary = all(y.ordinary);
+      if (!PYOPS_LIKELY(ordinary)) {
+        if (F::kArity > 1) break;
+        const Group x = Group::load_once(in[0] + i * sizeof(T));
+        const Mask<Group> missing = is_quiet_nan(x);
+        if (!all(y.ordinary | missing)) break;
+        y.value = select(missing, x, y.value);
+      }
       y.value.store(out + i * sizeof(T));
     }
     return i;

@@ -7,6 +7,7 @@ namespace pyops {
 struct ErfF32 {
   static constexpr float kOffset = 5;
   static constexpr int kBits = 3;
+  static constexpr bool kNegative = false;
   alignas(64) static constexpr float kRows[8][10] = {
       {0x1.fffd1ap-1, 0x1.82abdap-26, 0x1.2408eap-13, 0x1.0a1e12p-28, -0x1.b5f838p-12,
        0x1.9d815cp-11, -0x1.1277cp-10, 0x1.0dc1d6p-10, -0x1.7b6bc4p-11, 0x1.1f46e2p-12},

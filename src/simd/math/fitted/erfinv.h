@@ -7,6 +7,7 @@ namespace pyops {
 struct ErfinvF32 {
   static constexpr float kOffset = 1;
   static constexpr int kBits = 0;
+  static constexpr bool kNegative = true;
   alignas(64) static constexpr float kRows[8][12] = {
       {0x1.e1860ep+0, -0x1.2bb5cep-26, -0x1.e7bdep+4, -0x1.b41b44p-22, 0x1.b4fa24p+10,
        -0x1.176feap+17, 0x1.98681cp+23, -0x1.40c166p+30, 0x1.0b5e3ep+37, -0x1.d2f08ep+43,
@@ -37,6 +38,7 @@ struct ErfinvF32 {
 struct ErfinvF64 {
   static constexpr double kOffset = 1;
   static constexpr int kBits = 2;
+  static constexpr bool kNegative = true;
   alignas(64) static constexpr double kRows[32][16] = {
       {0x1.e1860db82947bp+0, -0x1.137c51e479148p-54, -0x1.e7bddfc31ff44p+4, -0x1.e9ca4fa83b862p-51,
        0x1.b4f9d33a60bcfp+10, -0x1.17703b5fd50ecp+17, 0x1.9893778229204p+23, -0x1.40f33a44f6a94p+30,
@@ -188,6 +190,7 @@ struct ErfinvF64 {
 struct ErfinvTailF32 {
   static constexpr float kOffset = 0;
   static constexpr int kBits = 2;
+  static constexpr bool kNegative = false;
   alignas(64) static constexpr float kRows[8][8] = {
       {0x1.449734p+1, -0x1.c53b36p-25, 0x1.79d47ep-3, -0x1.b6a328p-28, -0x1.84e54cp-8,
        0x1.839332p-12, -0x1.da8fe2p-16, 0x1.1c81fep-19},
@@ -211,6 +214,7 @@ struct ErfinvTailF32 {
 struct ErfinvTailF64 {
   static constexpr double kOffset = 0;
   static constexpr int kBits = 2;
+  static constexpr bool kNegative = false;
   alignas(64) static constexpr double kRows[16][16] = {
       {0x1.5ce087b3438abp+2, 0x1.c2e826083625ep-54, 0x1.71ab97612d137p-4, -0x1.366ec29f6a287p-61,
        -0x1.7b82b6cb1d1bp-11, 0x1.81cc5daab08a3p-17, -0x1.e77ef0ba584bap-23, 0x1.57a4a71925a18p-28,

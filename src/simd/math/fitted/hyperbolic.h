@@ -21,6 +21,7 @@ constexpr double kCoshF64[] = {0x1.000000000000cp-1, 0x1.555555554fd67p-5, 0x1.6
 struct TanhF32 {
   static constexpr float kOffset = 1;
   static constexpr int kBits = 1;
+  static constexpr bool kNegative = false;
   alignas(64) static constexpr float kRows[8][11] = {
       {0x1.85efacp-1, -0x1.5439d2p-26, 0x1.ae0dcp-2, 0x1.c99b86p-25, -0x1.4786cep-2, 0x1.a858f8p-4,
        0x1.c63f7cp-6, -0x1.7a8d4ep-5, 0x1.301b4ap-6, 0x1.fabbb6p-10, -0x1.e6122p-9},
@@ -45,12 +46,12 @@ struct TanhF32 {
 constexpr double kCothF64[] = {0x1.555555555553p-2, -0x1.6c16c16bd81d5p-6, 0x1.1566aaaef88bbp-9,
                                -0x1.bbd3699804795p-13, 0x1.6325ccc5c27bap-16};
 
-// atanh(x) = x + x z P(z), z = x^2: relative error 2^-31.3.
-constexpr float kAtanhF32[] = {0x1.55554ap-2, 0x1.99a5eep-3, 0x1.227fep-3, 0x1.062196p-3};
+// atanh(x) = x + x z P(z), z = x^2: relative error 2^-30.6.
+constexpr float kAtanhF32[] = {0x1.555544p-2, 0x1.99aa9cp-3, 0x1.21fe9ep-3, 0x1.0a4212p-3};
 
-// atanh(x) = x + x z P(z), z = x^2: relative error 2^-61.7.
-constexpr double kAtanhF64[] = {0x1.555555555555ep-2, 0x1.99999999970dap-3, 0x1.249249269cb55p-3,
-                                0x1.c71c702ec518p-4,  0x1.745d712fc551p-4,  0x1.3b07c9d726404p-4,
-                                0x1.1207f9e6079f9p-4, 0x1.ca111c3393c9fp-5, 0x1.266b7f2b61428p-4};
+// atanh(x) = x + x z P(z), z = x^2: relative error 2^-60.0.
+constexpr double kAtanhF64[] = {0x1.555555555556fp-2, 0x1.9999999992f58p-3, 0x1.249249294a5e6p-3,
+                                0x1.c71c6e7f61d07p-4, 0x1.745dbbe7d20a1p-4, 0x1.3b0046e88b337p-4,
+                                0x1.1277bb7e57e6bp-4, 0x1.c31a4e7396594p-5, 0x1.31f0e6cd1e9a3p-4};
 
 }  // namespace pyops

@@ -7,6 +7,7 @@ namespace pyops {
 struct LgammaF32 {
   static constexpr float kOffset = 0;
   static constexpr int kBits = 3;
+  static constexpr bool kNegative = false;
   alignas(64) static constexpr float kRows[32][8] = {
       {0x0p+0, 0x0p+0, 0x1.b0ee6p-2, 0x1.0f0796p-27, 0x1.4a34ccp-2, -0x1.13e20ap-4, 0x1.51514ep-6,
        -0x1.c9ba74p-8},
@@ -78,6 +79,7 @@ struct LgammaF32 {
 struct LgammaF64 {
   static constexpr double kOffset = 0;
   static constexpr int kBits = 3;
+  static constexpr bool kNegative = false;
   alignas(64) static constexpr double kRows[32][16] = {
       {0x0p+0, 0x0p+0, 0x1.b0ee6072093cep-2, 0x1.6cb84ae4e6b6ep-58, 0x1.4a34cc4a60fa6p-2,
        -0x1.13e001a557605p-4, 0x1.51322ac7db204p-6, -0x1.e404fc21d046ap-8, 0x1.7add6e6dd46cfp-9,
