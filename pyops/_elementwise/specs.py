@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyops._elementwise import references
+from pyops._elementwise.references import tame
+
 Range = tuple[float, float]
 
 # A spec's `limits` are the results at these operands.
@@ -54,23 +57,26 @@ def numpy_ufunc(name: str) -> np.ufunc | None:
     return found if isinstance(found, np.ufunc) else None
 
 
-def _tame(x: Any) -> Any:
-    """Past this, functions that grow or decay exponentially have left every float's range."""
-    return max(min(x, 3000), -3000)
+def _betaln_scale(x: Any, y: Any) -> Any:
+    """1, or for a negative operand the largest of the logarithms that reflection adds."""
+    x, y = np.asarray(x, float), np.asarray(y, float)
+    with np.errstate(all="ignore"):
+        r, s = x - np.rint(x), y - np.rint(y)
+        terms = [r, s, r + s - np.rint(r + s), 1 + np.maximum(abs(x), abs(y))]
+        largest = np.max(np.nan_to_num(np.abs(np.log(np.abs(terms))), posinf=0), axis=0)
+    return np.where(np.minimum(x, y) < 0, np.maximum(largest, 1), 1)
 
 
-def _divide(m: Any, x: Any, y: Any) -> Any:
-    return x / y if y else x * m.inf
-
-
-def _power(m: Any, x: Any, y: Any) -> Any:
-    if x == 0:
-        return m.inf if y < 0 else m.mpf(y == 0)
-    if x < 0 and not m.isint(y):
-        return m.nan
-    size = y * m.log(abs(x))
-    sign = -1 if x < 0 and not m.isint(y / 2) else 1
-    return sign * (abs(x) ** y if size == _tame(size) else m.exp(_tame(size)))
+def _bessel(order: int, scaled: bool) -> Spec:
+    far = 0 if scaled else nan
+    return Spec(
+        lambda m, x: references.scaled_bessel(m, order, x) * (1 if scaled else m.exp(tame(abs(x)))),
+        f"bessel_i({order}, {int(scaled)}, x)",
+        everyday=[(-30, 30)],
+        limits=(-0.0 if order and scaled else far, 1 - order, 1 - order, far),
+        scipy=f"i{order}{'e' * scaled}",
+        widens=True,
+    )
 
 
 def _saturated(values: Any, dtype: Any) -> Any:
@@ -84,7 +90,9 @@ def _logarithm(reference: Callable[..., Any], cpp: str, faster: tuple[str, str, 
 # The commonest values of `faster`. With AVX-512, NumPy has vector loops for most real functions.
 _BEATS_LIBM = ("efdFD", "FD", "FD")
 _BEATS_AVX512 = ("efdFD", "fdFD", "FD")
+_BEATS_AVX512_FLOAT32 = ("efdFD", "fFD", "FD")
 _BEATS_AVX512_FLOAT64 = ("efdFD", "dFD", "FD")
+_REAL = ("efd", "fd", "")
 
 SPECS = {
     "sin": Spec(lambda m, x: m.sin(x), "sin(x)", faster=("efdFD", "fdFD", "dFD")),
@@ -96,7 +104,7 @@ SPECS = {
     "acos": Spec(
         lambda m, x: m.acos(x), "acos(x)", (-1, 1), aliases=["arccos"], faster=_BEATS_AVX512
     ),
-    "atan": Spec(lambda m, x: m.atan(x), "atan(x)", aliases=["arctan"], faster=_BEATS_LIBM),
+    "atan": Spec(lambda m, x: m.atan(x), "atan(x)", aliases=["arctan"], faster=_BEATS_AVX512),
     "atan2": Spec(
         lambda m, x, y: m.atan2(x, y),
         "atan2(x, y)",
@@ -112,41 +120,43 @@ SPECS = {
         widens=True,
     ),
     "hypot": Spec(lambda m, x, y: m.hypot(x, y), "hypot(x, y)", faster=("efd", "efd", "efd")),
-    "sinh": Spec(lambda m, x: m.sinh(_tame(x)), "sinh(tame(x))", faster=_BEATS_AVX512_FLOAT64),
-    "cosh": Spec(lambda m, x: m.cosh(_tame(x)), "cosh(tame(x))", faster=_BEATS_AVX512_FLOAT64),
+    "sinh": Spec(lambda m, x: m.sinh(tame(x)), "sinh(tame(x))", faster=_BEATS_AVX512_FLOAT64),
+    "cosh": Spec(lambda m, x: m.cosh(tame(x)), "cosh(tame(x))", faster=_BEATS_AVX512_FLOAT64),
     "tanh": Spec(
-        lambda m, x: m.tanh(_tame(x)),
+        lambda m, x: m.tanh(tame(x)),
         "tanh(tame(x))",
         everyday=[(-4, 4)],
         faster=_BEATS_AVX512_FLOAT64,
     ),
-    "asinh": Spec(lambda m, x: m.asinh(x), "asinh(x)", aliases=["arcsinh"]),
-    "acosh": Spec(lambda m, x: m.acosh(x), "acosh(x)", (1, inf), [(1, 100)], aliases=["arccosh"]),
+    "asinh": Spec(lambda m, x: m.asinh(x), "asinh(x)", aliases=["arcsinh"], faster=_REAL),
+    "acosh": Spec(
+        lambda m, x: m.acosh(x), "acosh(x)", (1, inf), [(1, 100)], aliases=["arccosh"], faster=_REAL
+    ),
     "atanh": Spec(
         lambda m, x: m.atanh(x),
         "atanh(x)",
         domain=(-1, 1),
         pole=lambda x: abs(x) == 1,
         aliases=["arctanh"],
-        faster=("efd", "", ""),
+        faster=_REAL,
     ),
-    "exp": Spec(lambda m, x: m.exp(_tame(x)), "exp(tame(x))", faster=_BEATS_AVX512),
+    "exp": Spec(lambda m, x: m.exp(tame(x)), "exp(tame(x))", faster=_BEATS_AVX512),
     "exp2": Spec(
-        lambda m, x: m.power(2, _tame(x)), "exp2(tame(x))", scipy="exp2", faster=("efd", "fd", "")
+        lambda m, x: m.power(2, tame(x)), "exp2(tame(x))", scipy="exp2", faster=("efd", "fd", "")
     ),
     "exp10": Spec(
-        lambda m, x: m.power(10, _tame(x)),
+        lambda m, x: m.power(10, tame(x)),
         "pow(W(10), tame(x))",
         limits=(0, 1, 1, inf),
         scipy="exp10",
         widens=True,
     ),
     "expm1": Spec(
-        lambda m, x: m.expm1(_tame(x)), "expm1(tame(x))", scipy="expm1", faster=("efd", "d", "")
+        lambda m, x: m.expm1(tame(x)), "expm1(tame(x))", scipy="expm1", faster=("efd", "d", "")
     ),
     "log": _logarithm(lambda m, x: m.log(x), "log(x)", _BEATS_AVX512),
-    "log2": _logarithm(lambda m, x: m.log(x, 2), "log2(x)", _BEATS_LIBM),
-    "log10": _logarithm(lambda m, x: m.log10(x), "log10(x)", _BEATS_LIBM),
+    "log2": _logarithm(lambda m, x: m.log(x, 2), "log2(x)", _BEATS_AVX512_FLOAT32),
+    "log10": _logarithm(lambda m, x: m.log10(x), "log10(x)", _BEATS_AVX512_FLOAT32),
     "log1p": Spec(
         lambda m, x: m.log1p(x) if x > -1 else -m.inf,
         "log1p(x)",
@@ -157,25 +167,25 @@ SPECS = {
         faster=_BEATS_AVX512,
     ),
     "logaddexp": Spec(
-        lambda m, x, y: max(x, y) + m.log1p(m.exp(-_tame(abs(x - y)))),
+        lambda m, x, y: max(x, y) + m.log1p(m.exp(-tame(abs(x - y)))),
         "(x > y ? x : y) + log1p(exp(-tame(abs(x - y))))",
         error_scale=lambda x, y: np.maximum(x, y) < 0,
         # Not `faster`: NumPy's usual call is logaddexp.reduce, which takes one element at a time.
     ),
     "pow": Spec(
-        _power,
+        references.power,
         "pow(x, y)",
         everyday=[(0.01, 10), (-5, 5)],
         pole=lambda x, y: x == 0,
         aliases=["power"],
         widens=True,
-        faster=("efd", "ed", "e"),
+        faster=("efd", "efd", "e"),
     ),
     "sqrt": Spec(
         lambda m, x: m.sqrt(x), "sqrt(x)", (0, inf), [(0.01, 100)], faster=("eFD", "eFD", "eFD")
     ),
     "rsqrt": Spec(
-        lambda m, x: _divide(m, 1, m.sqrt(x)),
+        lambda m, x: references.divide(m, 1, m.sqrt(x)),
         "1 / sqrt(x)",
         domain=(0, inf),
         everyday=[(0.01, 100)],
@@ -183,12 +193,12 @@ SPECS = {
         limits=(nan, -inf, inf, 0),
         widens=True,
     ),
-    "cbrt": Spec(
-        lambda m, x: m.sign(x) * m.cbrt(abs(x)), "cbrt(x)", scipy="cbrt", faster=("efd", "", "")
+    "cbrt": Spec(lambda m, x: m.sign(x) * m.cbrt(abs(x)), "cbrt(x)", scipy="cbrt", faster=_REAL),
+    "reciprocal": Spec(
+        lambda m, x: references.divide(m, 1, x), "1 / x", pole=lambda x: x == 0, widens=True
     ),
-    "reciprocal": Spec(lambda m, x: _divide(m, 1, x), "1 / x", pole=lambda x: x == 0, widens=True),
     "erf": Spec(
-        lambda m, x: m.erf(_tame(x)),
+        lambda m, x: m.erf(tame(x)),
         "erf(x)",
         everyday=[(-4, 4)],
         limits=(-1, -0.0, 0, 1),
@@ -196,7 +206,7 @@ SPECS = {
         widens=True,
     ),
     "erfc": Spec(
-        lambda m, x: m.erfc(_tame(x)),
+        lambda m, x: m.erfc(tame(x)),
         "erfc(tame(8 * x) / 8)",
         everyday=[(-4, 4)],
         limits=(2, 1, 1, 0),
@@ -231,7 +241,7 @@ SPECS = {
         widens=True,
     ),
     "sigmoid": Spec(
-        lambda m, x: 1 / (1 + m.exp(-_tame(x))),
+        lambda m, x: 1 / (1 + m.exp(-tame(x))),
         "1 / (1 + exp(-tame(x)))",
         limits=(0, 0.5, 0.5, 1),
         aliases=["expit"],
@@ -239,31 +249,159 @@ SPECS = {
         widens=True,
     ),
     "gelu": Spec(
-        lambda m, x: x * m.ncdf(_tame(x)),
-        # erfc magnifies the rounding of t by 2 t^2, which would use up long double's spare bits.
-        """const W tamed = tame(8 * x) / 8, t = -tamed * sqrt(W(0.5));
-        W tail = erfc(t);
-        if (sizeof(T) == 8 && t > 1 && t < 30) {
-          tail *= 1 + fma(t, t, -x * x / 2) - fma(x, x, -x * x) / 2;
-        }
-        return (x > 0 ? x : tamed) * tail / 2;""",
+        lambda m, x: x * m.ncdf(tame(x)),
+        "(x > 0 ? x : tame(8 * x) / 8) * normal_tail(-x)",
         everyday=[(-4, 4)],
         limits=(-0.0, -0.0, 0, inf),
         widens=True,
     ),
     "silu": Spec(
-        lambda m, x: x / (1 + m.exp(-_tame(x))),
+        lambda m, x: x / (1 + m.exp(-tame(x))),
         "(x > 0 ? x : tame(x)) / (1 + exp(-tame(x)))",
         limits=(-0.0, -0.0, 0, inf),
         widens=True,
     ),
     "softplus": Spec(
-        lambda m, x: max(x, 0) + m.log1p(m.exp(-abs(_tame(x)))),
+        lambda m, x: max(x, 0) + m.log1p(m.exp(-abs(tame(x)))),
         "(x > 0 ? x : 0) + log1p(exp(-abs(tame(x))))",
         limits=(0, log(2), log(2), inf),
         scipy="softplus",
         widens=True,
     ),
+    "gamma": Spec(
+        references.gamma,
+        "x == 0 ? result * W(INFINITY) : gamma_of(x)",
+        everyday=[(0.1, 30)],
+        pole=lambda x: x == 0,
+        limits=(nan, -inf, inf, inf),
+        scipy="gamma",
+        widens=True,
+    ),
+    "digamma": Spec(
+        references.digamma,
+        "x == 0 ? result * W(INFINITY) : digamma(x)",
+        everyday=[(0.1, 60)],
+        pole=lambda x: x == 0,
+        limits=(nan, inf, -inf, inf),
+        error_scale=lambda x: x < 0,
+        aliases=["psi"],
+        scipy="psi",
+        widens=True,
+    ),
+    "betaln": Spec(
+        references.betaln,
+        "betaln(x, y)",
+        everyday=[(0.1, 60), (0.1, 60)],
+        pole=lambda x, y: (x <= 0) | (y <= 0),
+        limits=(*[inf] * 15, nan),
+        error_scale=_betaln_scale,
+        scipy="betaln",
+        widens=True,
+    ),
+    "ndtr": Spec(
+        lambda m, x: m.ncdf(tame(x)),
+        "normal_tail(-x)",
+        everyday=[(-6, 6)],
+        limits=(0, 0.5, 0.5, 1),
+        scipy="ndtr",
+        widens=True,
+    ),
+    "log_ndtr": Spec(
+        references.log_ndtr,
+        "log_ndtr(x)",
+        limits=(-inf, -log(2), -log(2), -0.0),
+        scipy="log_ndtr",
+        widens=True,
+    ),
+    "ndtri": Spec(
+        lambda m, x: -m.sqrt(2) * references.erfcinv(m, 2 * x),
+        "-sqrt(W(2)) * erfcinv_from(result * sqrt(W(0.5)), 2 * x)",
+        domain=(0, 1),
+        pole=lambda x: (x == 0) | (x == 1),
+        limits=(nan, -inf, -inf, nan),
+        scipy="ndtri",
+        widens=True,
+    ),
+    "erfcx": Spec(
+        references.erfcx,
+        "erfcx(x)",
+        everyday=[(-2, 20)],
+        limits=(inf, 1, 1, 0),
+        scipy="erfcx",
+        widens=True,
+    ),
+    "erfcinv": Spec(
+        references.erfcinv,
+        "erfcinv_from(result, x)",
+        domain=(0, 2),
+        pole=lambda x: (x == 0) | (x == 2),
+        limits=(nan, inf, inf, nan),
+        scipy="erfcinv",
+        widens=True,
+    ),
+    "logit": Spec(
+        lambda m, x: m.log(x) - m.log1p(-x) if x < 0.25 else 2 * m.atanh(2 * x - 1),
+        "x < 0.25 ? log(x / (1 - x)) : log1p((2 * x - 1) / (1 - x))",
+        domain=(0, 1),
+        pole=lambda x: (x == 0) | (x == 1),
+        limits=(nan, -inf, -inf, nan),
+        scipy="logit",
+        widens=True,
+    ),
+    "log_expit": Spec(
+        lambda m, x: min(x, 0) - m.log1p(m.exp(-abs(tame(x)))),
+        "(x < 0 ? x : 0) - log1p(exp(-abs(tame(x))))",
+        limits=(-inf, -log(2), -log(2), -0.0),
+        scipy="log_expit",
+        widens=True,
+    ),
+    "xlogy": Spec(
+        lambda m, x, y: references.times_log(m, x, 0, y),
+        "x == 0 ? 0 : x * log(y)",
+        everyday=[(0, 10), (0.01, 100)],
+        pole=lambda x, y: y == 0,
+        limits=(nan, inf, inf, -inf, *[0] * 8, nan, -inf, -inf, inf),
+        scipy="xlogy",
+        widens=True,
+    ),
+    "xlog1py": Spec(
+        lambda m, x, y: references.times_log(m, x, 1, y),
+        "x == 0 ? 0 : x * log1p(y)",
+        everyday=[(0, 10), (-0.9, 10)],
+        pole=lambda x, y: y == -1,
+        limits=(nan, nan, nan, -inf, *[0] * 8, nan, nan, nan, inf),
+        scipy="xlog1py",
+        widens=True,
+    ),
+    "entr": Spec(
+        lambda m, x: -m.inf if x < 0 else references.times_log(m, -x, 0, x),
+        "x < 0 ? -W(INFINITY) : -x * log(x > 0 ? x : 1)",
+        everyday=[(0, 1)],
+        pole=lambda x: x < 0,
+        limits=(-inf, 0, 0, -inf),
+        scipy="entr",
+        widens=True,
+    ),
+    "rel_entr": Spec(
+        references.rel_entr,
+        "rel_entr(x, y)",
+        everyday=[(0, 1), (0, 1)],
+        pole=lambda x, y: (x < 0) | (y <= 0),
+        limits=(*[inf] * 4, *[inf, 0, 0, 0] * 2, inf, inf, inf, nan),
+        scipy="rel_entr",
+        widens=True,
+    ),
+    "exprel": Spec(
+        lambda m, x: m.expm1(tame(x)) / min(x, 3000) if x else m.mpf(1),
+        "x == 0 ? 1 : expm1(tame(x)) / (x > 0 ? tame(x) : x)",
+        limits=(0, 1, 1, inf),
+        scipy="exprel",
+        widens=True,
+    ),
+    "i0": _bessel(0, scaled=False),
+    "i0e": _bessel(0, scaled=True),
+    "i1": _bessel(1, scaled=False),
+    "i1e": _bessel(1, scaled=True),
     "floor": Spec(lambda m, x: m.floor(x), "floor(x)"),
     "ceil": Spec(lambda m, x: m.ceil(x), "ceil(x)"),
     "trunc": Spec(lambda m, x: m.sign(x) * m.floor(abs(x)), "trunc(x)"),
@@ -277,7 +415,9 @@ SPECS = {
     "add": Spec(lambda m, x, y: x + y),
     "subtract": Spec(lambda m, x, y: x - y, instead_for_bool="bitwise_xor"),
     "multiply": Spec(lambda m, x, y: x * y),
-    "divide": Spec(_divide, pole=lambda x, y: y == 0, aliases=["true_divide"], widens=True),
+    "divide": Spec(
+        references.divide, pole=lambda x, y: y == 0, aliases=["true_divide"], widens=True
+    ),
     "negative": Spec(lambda m, x: -x, "-x", instead_for_bool="logical_not"),
     "abs": Spec(lambda m, x: abs(x), "abs(x)", aliases=["absolute"]),
     "sign": Spec(lambda m, x: m.sign(x), instead_for_bool="astype"),

@@ -13,7 +13,7 @@ from pyops._elementwise.ufuncs import OPERATIONS, UFUNCS
 from pyops._fuse import kernels
 from pyops._fuse.kernels import DTYPES, PYTHON_TYPES, DType
 
-SCIPY_NAMES = {spec.scipy: name for name, spec in SPECS.items() if spec.scipy} | {"ndtr": "ndtr"}
+SCIPY_NAMES = {spec.scipy: name for name, spec in SPECS.items() if spec.scipy}
 _NUMPY_NAMES = ALIASES | {"deg2rad": "radians", "rad2deg": "degrees", "fabs": "abs"}
 
 # In additions. Only the choice of what to keep in memory depends on these.
@@ -109,24 +109,10 @@ def _scaled(numerator: float, denominator: float) -> Callable[[DType], Any]:
     return compose
 
 
-def _ndtr(dtype: DType) -> Callable[[Any], Any] | None:
-    """In float64, since the tail magnifies the rounding of the argument."""
-
-    def ndtr(x: Any) -> Any:
-        if _scipy_reports():
-            return None
-        with np.errstate(all="ignore"):
-            tail = UFUNCS["erfc"](x * np.float64(-math.sqrt(0.5)))
-            return (tail * 0.5).astype(dtype, copy=False)
-
-    return ndtr if dtype.kind == "f" else None
-
-
 # What is a few kernels, given the type of its result.
 _COMPOSED: dict[str, Callable[[DType], Callable[[Any], Any] | None]] = {
     "radians": _scaled(math.pi, 180),
     "degrees": _scaled(180, math.pi),
-    "ndtr": _ndtr,
     "sincos": lambda _: lambda x: (UFUNCS["sin"](x), UFUNCS["cos"](x)),
     "deinterleave": lambda _: None,
 }

@@ -25,7 +25,6 @@ changes no argument, its results are new arrays, and its casts from float to int
 """
 
 import inspect
-import math
 import operator
 from inspect import Parameter
 from typing import Any
@@ -123,9 +122,7 @@ def _scipys(name: str, x: Any) -> Any:
     """As SciPy's ufunc of that name, which need not be installed."""
     x = _as_array(x)
     x = x if x.dtype.char in "fFD" else x.astype(float)
-    if name != "ndtr":
-        return UFUNCS[name](x)
-    return (UFUNCS["erfc"](x.astype(float) * -math.sqrt(0.5)) * 0.5).astype(x.dtype)
+    return UFUNCS[name](x)
 
 
 def _apply(op: str, operands: list[Any], detail: Any) -> Any:

@@ -53,6 +53,8 @@ def test_limits_of_the_functions_that_numpy_lacks(backend, dtype):
         points = np.array(list(itertools.product([*LIMIT_POINTS, nan], repeat=UFUNCS[name].nin)))
         expected = np.full(len(points), nan, dtype)
         expected[~np.isnan(points).any(axis=1)] = values
+        if name == "betaln":  # As in SciPy, a pole wins over NaN.
+            expected[(points <= 0).any(axis=1)] = inf
         with np.errstate(all="ignore"):
             assert same_bits(UFUNCS[name](*points.T.astype(dtype)), expected), name
 

@@ -138,6 +138,24 @@ def stirling_rest(z: Real) -> Real:
     return (mp.loggamma(x) - (x - HALF) * log(x) + x - log(2 * pi) / 2) * x
 
 
+def bessel(order: int) -> Iterator[Fit | Pieces]:
+    def scaled(x: Real) -> Real:
+        return mp.besseli(order, x) * exp(-x)
+
+    layouts = {"F32": Layout((0, 12.9), 1, 1, 8), "F64": Layout((0, 27.9), 2, 2, 13)}
+    yield Pieces(f"I{order}e", f"i{order}e(x)", scaled, layouts)
+    for suffix, size in ("F32", 4), ("F64", 9):
+        yield Fit(
+            f"I{order}Far",
+            f"i{order}e(x) = (1 + w P(w)) / sqrt(2 pi x), w = 1 / x",
+            lambda w: (scaled(1 / w) * sqrt(2 * pi / w) - 1) / w,
+            lambda w: w,
+            (0, 1 / (layouts[suffix].interval[1] - 0.01)),
+            {suffix: size},
+        )
+
+
+DIGAMMA_ZERO = mp.findroot(mp.digamma, 1.46)
 EXP_LIMIT = log(2) / 2 * 1.0001
 ATANH_RATIO = over_root(atanh)
 # Where the fast paths end, x times the rounded 2 / pi can be off by 0.027, or in double 0.004.
@@ -278,7 +296,7 @@ FAMILIES: dict[str, list[Fit | Pieces | Table]] = {
             lambda z: (erfc(1 / sqrt(z)) * exp(1 / z) * sqrt(pi / z) - 1) / z,
             lambda z: z,
             (0, 1 / 5.99**2),
-            {"F64": 11},
+            {"F32": 4, "F64": 11},
         ),
     ],
     "erfc_steps": [
@@ -298,7 +316,7 @@ FAMILIES: dict[str, list[Fit | Pieces | Table]] = {
             "ErfinvTail",
             "erfinv(1 - exp(-x))",
             erfcinv_of_log,
-            {"F32": Layout((5.1, 16.7), 0, 2, 5), "F64": Layout((5.4, 36.8), 0, 2, 13)},
+            {"F32": Layout((5.1, 103.3), 0, 2, 5), "F64": Layout((5.4, 744.5), 0, 2, 13)},
         ),
     ],
     "lgamma": [
@@ -317,6 +335,39 @@ FAMILIES: dict[str, list[Fit | Pieces | Table]] = {
             {"F32": 2, "F64": 6},
         ),
     ],
+    "erfcx": [
+        Pieces(
+            "Erfcx",
+            "erfcx(x)",
+            lambda x: erfc(x) * exp(x * x),
+            {"F32": Layout((0, 6), 1, 1, 8), "F64": Layout((0, 6), 2.25, 3, 13)},
+        ),
+    ],
+    "digamma": [
+        Pieces(
+            "Digamma",
+            "digamma(x) / (x - its positive zero)",
+            lambda x: mp.digamma(x) / (x - DIGAMMA_ZERO),
+            {"F32": Layout((0.5, 7.74), 0, 3, 5), "F64": Layout((0.5, 7.74), 0, 3, 13)},
+        ),
+        Fit(
+            "DigammaFar",
+            "digamma(x) = log(x) - 1 / (2 x) - z P(z), z = 1 / x^2",
+            lambda z: (-log(z) / 2 - sqrt(z) / 2 - mp.digamma(1 / sqrt(z))) / z,
+            lambda z: z,
+            (0, 1 / 6.73**2),
+            {"F32": 2, "F64": 6},
+        ),
+        Fit(
+            "CotPi",
+            "pi cot(pi r) = 1 / r + r P(r^2)",
+            lambda z: pi * mp.cot(pi * sqrt(z)) / sqrt(z) - 1 / z,
+            sqrt,
+            (0, HALF**2),
+            {"F32": 8, "F64": 15},
+        ),
+    ],
+    "bessel": [spec for order in (0, 1) for spec in bessel(order)],
 }
 
 # name: (value, how many of the last bits of the high part are zero, in float and in double, so that
@@ -334,5 +385,6 @@ CONSTANTS = {
     "RootHalf": (sqrt(HALF), (0, 0)),
     "InverseRootPi": (1 / sqrt(pi), (0, 0)),
     "InverseRootTwoPi": (1 / sqrt(2 * pi), (0, 0)),
+    "DigammaZero": (DIGAMMA_ZERO, (0, 0)),
     "Stirling": ((log(2 * pi) - 1) / 2, (0, 0)),
 }

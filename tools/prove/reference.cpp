@@ -2,8 +2,8 @@
 //
 // judge.py writes each spec's `cpp` into references.inc. It is an expression, or the body of a
 // function, over finite operands `x` and `y` of the wide type W. It may use namespace std and what
-// is defined here. `result` is the value under test, from which an inverse function can start
-// Newton's method.
+// is defined here and in statistical.h. `result` is the value under test, from which an inverse
+// function can start Newton's method.
 //
 // This file is compiled twice. With FLOAT_REFERENCE it gets -ffast-math, which lets the compiler
 // call glibc's vector functions: their 4 ULP in double are nothing in float.
@@ -30,6 +30,8 @@ static W tame(W x) {
   constexpr W kLimit = sizeof(T) == 4 ? 160 : 1100;
   return x < -kLimit ? -kLimit : x > kLimit ? kLimit : x;
 }
+
+#include "statistical.h"
 
 // For the same reason, an x outside the domain is swapped for a typical one, and the value for NaN.
 #define REFERENCE(name, in_domain, typical, ...)                                                \

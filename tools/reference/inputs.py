@@ -99,6 +99,21 @@ def _hard_operands(name: str, dtype: DTypeLike, count: int, rng: np.random.Gener
         # Every binade of the distance from an end.
         ends = np.sign(x) * (1 - 2 ** rng.uniform(-_float_info(dtype).nmant - 1, 0, count))
         return [np.where(half, x, ends)]
+    if name in ("ndtri", "logit", "erfcinv"):
+        low = 2 ** rng.uniform(_float_info(dtype).minexp - _float_info(dtype).nmant, 0, count)
+        near = 2 ** rng.uniform(-_float_info(dtype).nmant, -1, count) * np.sign(x)
+        ends = np.choose(rng.integers(3, size=count), [low, 0.5 + near, 1 - np.abs(near)])
+        return [np.where(half, np.abs(x), ends * SPECS[name].domain[1])]
+    if name in ("gamma", "digamma", "lgamma"):
+        # Beside the poles and the zeros.
+        centres = rng.choice(
+            [1, 2, 1.4616321449683622, -0.5040830082644554, -1.5734984731623904], count
+        )
+        centres = np.where(rng.random(count) < 0.5, centres, -rng.integers(0, 190, count))
+        near = 2 ** rng.uniform(-_float_info(dtype).nmant, 0, count) * np.sign(x)
+        return [np.where(half, x, centres + near)]
+    if name in ("betaln", "rel_entr", "xlogy"):
+        x, others[0] = (np.where(rng.random(count) < 0.8, np.abs(a), a) for a in (x, others[0]))
     if name == "fma":
         return [x, others[0], np.where(half, -x * others[0], others[1])]
     return [x, *(np.where(half, x * other, other) for other in others)]

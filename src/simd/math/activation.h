@@ -1,4 +1,4 @@
-// sigmoid, silu, softplus and gelu, each accurate in its far negative tail too.
+// sigmoid, silu, softplus, log_expit and gelu, each accurate in its far tail too.
 #pragma once
 
 #include "math/erf.h"
@@ -6,12 +6,6 @@
 #include "math/log.h"
 
 namespace pyops::PYOPS_BACKEND {
-
-// A function that is `zero` below `low`.
-template <class V>
-PYOPS_INLINE Edge<V> vanished(V x, Same<V> low, Same<V> zero) {
-  return {select(is_nan(x), x + x, zero), ~(x >= low)};
-}
 
 // Where exp(x) is near 2^digits, it and the sum each round by half a place, and the reciprocal is
 // then 2.5 ULP off: right at sigmoid's bound. Every float has been tried; doubles cannot be, so
@@ -77,26 +71,43 @@ struct Softplus : Vanishing<Function<1>> {
   }
 };
 
-// With a = |x|, gelu(x) = max(x, 0) - a erfc(a / sqrt(2)) / 2. The fast path serves every number,
-// but leaves it to `general` to vouch for those that underflow.
-struct Gelu : NearlyLinear<Vanishing<Function<1>>> {
-  template <class V>
-  static constexpr Lane<V> kVanishes = by_type<V>(14.49, 39);
-
+// -softplus(-x).
+struct LogExpit : Softplus {
   template <class V>
   static PYOPS_INLINE Edge<V> edge(V x) {
-    return vanished(x, -kVanishes<V>, -0.0f);
+    const Edge<V> mirrored = Softplus::edge(-x);
+    return {-mirrored.value, mirrored.known};
   }
 
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
-    constexpr Lane<V> kEnd = by_type<V>(14.49, 8.48);
+    const Partial<V> mirrored = Softplus::fast(-x);
+    return {-mirrored.value, mirrored.ordinary};
+  }
+
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    return -call_general<Softplus>(-x);
+  }
+};
+
+// With a = |x|, gelu(x) = max(x, 0) - a erfc(a / sqrt(2)) / 2. The fast path serves every number,
+// but leaves it to `general` to vouch for those that underflow.
+struct Gelu : NearlyLinear<Vanishing<Function<1>>> {
+  template <class V>
+  static PYOPS_INLINE Edge<V> edge(V x) {
+    return vanished(x, -kNormalTailVanishes<V>, -0.0f);
+  }
+
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x) {
+    constexpr Lane<V> kEnd = kNormalTailEnd<V>;
     const V a = lesser(abs(x), kEnd), tail = a * ErfcStep<V>::at_product(a, kRootHalf).erfc();
     const V y = fma(tail, -ErfcStep<V>::kUnit / 2, greater(x, 0)) | sign_of(x);
     if constexpr (kIsDouble<V>) {
       const Mask<V> near = x >= -kEnd;
       if (PYOPS_LIKELY(all(near))) return {y, near};
-      const V b = lesser(-x, kVanishes<V>);
+      const V b = lesser(-x, kNormalTailVanishes<V>);
       const FarErfc<V> far(b, 0.5, kInverseRootTwoPi);
       return {select(near, y, -far.power.scaled(far.mantissa * b)), x > -37};
     } else {

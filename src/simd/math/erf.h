@@ -79,6 +79,12 @@ struct FarErfc {
   }
 };
 
+// For erfc(a / sqrt(2)): where the table ends, and where even a times it rounds to 0.
+template <class V>
+constexpr Lane<V> kNormalTailEnd = by_type<V>(14.49, 8.48);
+template <class V>
+constexpr Lane<V> kNormalTailVanishes = by_type<V>(14.49, 39);
+
 // Float is a piecewise polynomial. x is clamped to where erf rounds to 1, so only NaN is rare.
 struct Erf : NearlyLinear<SLEEF(erf, u10)> {
   template <class T>

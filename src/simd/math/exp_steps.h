@@ -63,4 +63,14 @@ PYOPS_INLINE ExpStep<V> exp2_of_product(V y, HeadTail<V> factor) {
   return step;
 }
 
+// exp(x), where the tail is within the last place of the head.
+template <class V>
+PYOPS_INLINE ExpStep<V> exp_of_sum(HeadTail<V> x) {
+  ExpStep<V> step(x.head, high<V>(kInverseLn2));
+  const V leading = fma(x.head, low<V>(kInverseLn2), fma(x.head, high<V>(kInverseLn2), -step.n));
+  const V r = fma(x.tail, high<V>(kInverseLn2), leading);
+  step.excess = r * polynomial(r, kExp2StepF32, kExp2StepF64);
+  return step;
+}
+
 }  // namespace pyops::PYOPS_BACKEND

@@ -31,6 +31,12 @@ struct Edge {
   Mask<V> known;
 };
 
+// Of a function that is `zero` below `low`.
+template <class V>
+PYOPS_INLINE Edge<V> vanished(V x, Same<V> low, Same<V> zero) {
+  return {select(is_nan(x), x + x, zero), ~(x >= low)};
+}
+
 // More in flight hide more latency, until their values no longer fit the registers. AVX2 has 16 of
 // those, and the others 32 or more.
 constexpr int in_flight(int with_16_registers, int with_more) {

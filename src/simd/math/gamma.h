@@ -1,61 +1,109 @@
-// lgamma. From 1/2 to 7.74 it is a piecewise polynomial, with a piece centred on each zero. Below,
-// lgamma(x) = lgamma(1 + x) - log(x). Above, Stirling's series needs the same logarithm.
-// The fast path covers positive normal x, short of those whose result may overflow.
+// gamma and digamma, for every x with no scalar path. A negative x is reflected, through its exact
+// distance r from the nearest integer.
 #pragma once
 
-#include "math/fitted/lgamma.h"
-#include "math/log.h"
-#include "math/piecewise.h"
+#include "math/fitted/digamma.h"
+#include "math/lgamma.h"
+#include "math/pow.h"
+#include "math/sinc.h"
 
 namespace pyops::PYOPS_BACKEND {
 
-struct Lgamma : SLEEF(lgamma, u10) {
-  template <class T>
-  static constexpr int kInFlight = 1;
-
-  template <class V>
-  static constexpr Lane<V> kHuge = by_type<V>(0x1p100, 0x1p900);
-
+// Both have poles at the integers up to 0. As in SciPy, only those at the zeros are infinite.
+struct GammaPoles : Function<1> {
   template <class V>
   static PYOPS_INLINE Mask<V> pole(V x) {
-    return x <= 0;
+    return x == 0;
   }
 
+  // `y`, but for the poles, the x whose reciprocal is the result, and what is not finite.
   template <class V>
-  static PYOPS_INLINE Edge<V> edge(V x) {
-    return {abs(x) + kInfinity<V>, ~is_finite(x) | (x == 0)};
+  static PYOPS_INLINE V with_edges(V y, V x, Lane<V> residue) {
+    const Mask<V> tiny = abs(x) < 0x1p-70f, undefined = (x < 0) & (rint(x) == x);
+    if (PYOPS_LIKELY(!any(tiny | undefined | ~is_finite(x)))) return y;
+    return select(undefined, V(kNan<V>), select(tiny, residue / x, select(is_finite(x), y, x + x)));
   }
+};
 
-  template <class V>
-  static PYOPS_INLINE Partial<V> fast(V x) {
-    const HeadTail<V> logarithm = precise_log(x);
-    const auto near = [&]() PYOPS_INLINE_BODY {
-      const Mask<V> small = x < 0.5f;
-      const V shift = keep(small, V(1));
-      const auto from_centre = [&](V key) PYOPS_INLINE_BODY { return x - (key - shift); };
-      const V y =
-          piece_of<ByType<V, LgammaF32, LgammaF64>>(x + shift, from_centre).precise().rounded();
-      return select(small, (y - logarithm.tail) - logarithm.head, y);
-    };
-    const auto far = [&]() PYOPS_INLINE_BODY { return stirling(x, logarithm); };
-    return {either(x < 7.74f, near, far), (x >= kSmallestNormal<V>)&(x < kHuge<V>)};
-  }
-
-  // SLEEF overflows early.
+// With w = |x|, and G the gamma function of w, or of 1 + w for w under 1/2, the result is G or 1 /
+// G over what is left: nothing, w, sin(pi x) / pi, or their product. The exponential magnifies the
+// error of log(G), so Stirling's series takes pow's logarithm.
+struct Gamma : Vanishing<GammaPoles> {
   template <class V>
   static PYOPS_INLINE V general(V x) {
-    return either((x >= kHuge<V>)&is_finite(x), [&] { return stirling(x, precise_log(x)); },
-                  [&] { return SleefFunction::general(x); });
+    // Past this, every result has overflowed or vanished.
+    const V w = lesser(abs(x), by_type<V>(50, 200));
+    const Mask<V> small = w < 0.5f, near = w < kLgammaTableEnd<V>, negative = x < 0;
+    HeadTail<V> logarithm = {0, 0};
+    if (any(near)) logarithm = lgamma_piece(w, keep(small, V(1)));
+    if (!all(near)) logarithm = select(near, logarithm, stirling(w));
+    const HeadTail<V> sum = any_sum(logarithm.head, logarithm.tail);
+    const ExpStep<V> step = exp_of_sum<V>({sum.head ^ sign_of(x), sum.tail ^ sign_of(x)});
+    if (!any(small | negative)) return with_edges(step.scaled(step.mantissa()), x, 1);
+
+    const V factor = select(small ^ negative, w, 1);
+    HeadTail<V> below = {factor, 0};
+    if (any(negative)) {
+      const HeadTail<V> sine = sine_over_pi(abs(x)), product = exact_product(sine.head, -factor);
+      below =
+          select(negative, HeadTail<V>{product.head, fma(sine.tail, -factor, product.tail)}, below);
+    }
+    const V inverse = V(1) / below.head;
+    const V excess = fma(-inverse, below.tail, fma(-inverse, below.head, 1));
+    return with_edges(step.scaled(step.mantissa({inverse, inverse * excess})), x, 1);
   }
 
  private:
-  // (x - 1/2) (log(x) - 1) + (log(2 pi) - 1) / 2 + P(1 / x^2) / x.
+  // (w - 1/2) (log(w) - 1) + (log(2 pi) - 1) / 2 + P(1 / w^2) / w.
   template <class V>
-  static PYOPS_INLINE V stirling(V x, HeadTail<V> logarithm) {
-    const V inverse = V(1) / x, slope = logarithm.head - 1;
-    const V series = polynomial(inverse * inverse, kStirlingF32, kStirlingF64);
-    const V rest = fma(x - 0.5f, logarithm.tail, fma(series, inverse, high<V>(kStirling)));
-    return fma(x, slope, fma(slope, -0.5f, rest));
+  static PYOPS_INLINE HeadTail<V> stirling(V w) {
+    const HeadTail<V> binary = long_log2(w), natural = exact_product(binary.head, high<V>(kLn2));
+    const V tail = fma(binary.head, low<V>(kLn2), fma(binary.tail, high<V>(kLn2), natural.tail));
+    const HeadTail<V> product = exact_product(w - 0.5f, natural.head - 1);
+    const HeadTail<V> sum = exact_sum(product.head, high<V>(kStirling));
+    const V rest = fma(w - 0.5f, tail, (product.tail + sum.tail) + low<V>(kStirling));
+    return {sum.head, rest + stirling_series(w)};
+  }
+};
+
+// With w = |x|, the core is digamma(w), or digamma(1 + w) for x under 1/2. Up to 7.74 that is the
+// distance from digamma's positive zero times a piecewise polynomial, and then a logarithm less a
+// series. From it goes 1 / x, or for negative x, pi cot(pi r) = 1 / r + r P(r^2).
+struct Digamma : GammaPoles {
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    const V w = abs(x), shift = keep(x < 0.5f, V(1));
+    const Mask<V> near = w + shift < kLgammaTableEnd<V>;
+    HeadTail<V> core = {0, 0};
+    if (any(near)) core = from_table(w, shift);
+    if (!all(near)) core = select(near, core, from_series(w, shift));
+    if (!any(x < 0.5f)) return with_edges(core.rounded(), x, -1);
+
+    const V r = x - rint(x), inverse = keep(x < 0.5f, V(1) / r);
+    const HeadTail<V> sum = any_sum(core.head, -inverse);
+    V tail = fma(-inverse, fma(-inverse, r, 1), sum.tail + core.tail);
+    if (any(x < 0)) tail = fma(keep(x < 0, -r), polynomial(r * r, kCotPiF32, kCotPiF64), tail);
+    return with_edges(sum.head + tail, x, -1);
+  }
+
+ private:
+  template <class V>
+  static PYOPS_INLINE HeadTail<V> from_table(V w, V shift) {
+    const HeadTail<V> slope = shifted_piece<DigammaF32, DigammaF64>(w, shift).precise();
+    const HeadTail<V> distance = any_sum(w, shift - high<V>(kDigammaZero));
+    // Beside the zero, its low part is as large as the distance.
+    const HeadTail<V> d = exact_sum(distance.head, distance.tail - low<V>(kDigammaZero));
+    const HeadTail<V> y = exact_product(d.head, slope.head);
+    return {y.head, fma(d.head, slope.tail, fma(d.tail, slope.rounded(), y.tail))};
+  }
+
+  // log(w) -+ 1 / (2 w) - z P(z), z = 1 / w^2.
+  template <class V>
+  static PYOPS_INLINE HeadTail<V> from_series(V w, V shift) {
+    const V inverse = V(1) / lesser(w, 0x1p60f), z = inverse * inverse;
+    const V series = fma(inverse, shift - 0.5f, -z * polynomial(z, kDigammaFarF32, kDigammaFarF64));
+    const HeadTail<V> logarithm = precise_log(w);
+    return {logarithm.head, logarithm.tail + series};
   }
 };
 

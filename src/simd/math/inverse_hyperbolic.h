@@ -75,8 +75,7 @@ struct Atanh : IdentityNearZero<SLEEF(atanh, u10)> {
     // The difference of the bits is near the logarithm of the ratio, and is 3/4 at a = 1/4.
     const V ratio = from_bits<V>(bits_of(1 + a) - bits_of(1 - a) + bits_of(V(0.875f)));
     const V k = exponent<From::kThreeQuarters>(ratio);
-    const V p = from_bits<V>(bits_of(V(1)) + bits_of(V(1)) -
-                             bits_of(without_exponent_of<From::kThreeQuarters>(ratio, 1)));
+    const V p = with_exponent_of<From::kThreeQuarters>(ratio, 1);
     const V above = fma(a, 1 + p, 1 - p), below = fma(a, 1 - p, 1 + p);
     // The two add up to 2 + 2 a.
     const V below_tail = fma(a, 2, 2 - below) - above;

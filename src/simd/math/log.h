@@ -69,6 +69,33 @@ PYOPS_INLINE HeadTail<V> precise_log(V x, Same<V> shift = -0.0f) {
   return LogSeries<V>(a.f).precise(a.k + shift);
 }
 
+// Of any positive finite x.
+template <class V>
+struct Binade {
+  V mantissa, exponent;
+
+  explicit PYOPS_INLINE Binade(V x) {
+    const Mask<V> tiny = x < kSmallestNormal<V>;
+    const V normal = x * select(tiny, V(0x1p64f), 1);
+    mantissa = PYOPS_BACKEND::mantissa<From::kRootHalf>(normal);
+    exponent = PYOPS_BACKEND::exponent<From::kRootHalf>(normal) - keep(tiny, V(64));
+  }
+};
+
+template <class V>
+PYOPS_INLINE HeadTail<V> precise_log_of_any(V x) {
+  const Binade<V> parts(x);
+  return LogSeries<V>(parts.mantissa - 1).precise(parts.exponent);
+}
+
+// log(x 2^shift), where the head is normal, and the tail is within its last place or so.
+template <class V>
+PYOPS_INLINE HeadTail<V> log_of_sum(HeadTail<V> x, Same<V> shift = -0.0f) {
+  const LogArgument<V> a = log_argument(x.head);
+  const V tail = x.tail * without_exponent_of<From::kRootHalf>(x.head, 1);
+  return LogSeries<V>(a.f, tail).precise(a.k + shift);
+}
+
 // This and the next take no negative x.
 template <class V>
 PYOPS_INLINE HeadTail<V> precise_log1p(V x) {

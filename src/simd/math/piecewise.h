@@ -62,4 +62,11 @@ PYOPS_INLINE PieceValue<V> piece_at(V x) {
                          [&](V key) PYOPS_INLINE_BODY { return x - (key - Table::kOffset); });
 }
 
+// At x + shift, which need not be exact, in a table with no offset.
+template <class ForFloat, class ForDouble, class V>
+PYOPS_INLINE PieceValue<V> shifted_piece(V x, V shift) {
+  return piece_of<ByType<V, ForFloat, ForDouble>>(
+      x + shift, [&](V key) PYOPS_INLINE_BODY { return x - (key - shift); });
+}
+
 }  // namespace pyops::PYOPS_BACKEND

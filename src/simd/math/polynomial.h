@@ -62,6 +62,18 @@ PYOPS_INLINE HeadTail<V> exact_sum(V a, Same<V> b) {
   return {head, (a - head) + b};
 }
 
+// The same for any a and b.
+template <class V>
+PYOPS_INLINE HeadTail<V> any_sum(V a, Same<V> b) {
+  const V head = a + b, from_b = head - a;
+  return {head, (a - (head - from_b)) + (b - from_b)};
+}
+
+template <class V>
+PYOPS_INLINE HeadTail<V> select(Mask<V> mask, HeadTail<V> yes, HeadTail<V> no) {
+  return {select(mask, yes.head, no.head), select(mask, yes.tail, no.tail)};
+}
+
 template <class V>
 PYOPS_INLINE HeadTail<V> exact_product(V a, Same<V> b) {
   const V head = a * b;

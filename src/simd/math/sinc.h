@@ -8,6 +8,18 @@
 
 namespace pyops::PYOPS_BACKEND {
 
+// sin(pi a) / pi, for an a that is not negative.
+template <class V>
+PYOPS_INLINE HeadTail<V> sine_over_pi(V a) {
+  constexpr Lane<V> kWhole = by_type<V>(0x1p23, 0x1p52);
+  const V rounded = lesser(a, kWhole) + kWhole, r = lesser(a, kWhole) - (rounded - kWhole);
+  const V factor = r ^ bit_as_sign<0>(rounded);
+  const HeadTail<V> z = exact_product(r, r);
+  const V p = polynomial(z.head, kSincF32, kSincF64);
+  const HeadTail<V> cube = exact_product(factor, z.head), y = precise_fma(cube.head, p, factor);
+  return {y.head, fma(fma(factor, z.tail, cube.tail), p, y.tail)};
+}
+
 struct Sinc : Function<1> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {

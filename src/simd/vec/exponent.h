@@ -44,6 +44,14 @@ PYOPS_INLINE V without_exponent_of(V x, Same<V> y) {
                            (placed_exponent<kFrom>(x) & U(-1) << kFractionBits<V>));
 }
 
+// y * 2^exponent(x).
+template <From kFrom, class V>
+PYOPS_INLINE V with_exponent_of(V x, Same<V> y) {
+  using U = Unsigned<Lane<V>>;
+  return bit_cast<Lane<V>>(bit_cast<U>(y) +
+                           (placed_exponent<kFrom>(x) & U(-1) << kFractionBits<V>));
+}
+
 template <From kFrom, class T>
 PYOPS_INLINE Reg<T> mantissa(Reg<T> x) {
   return without_exponent_of<kFrom>(x, x);

@@ -34,6 +34,8 @@ constexpr Split kInverseRootPi = {{0x1.20dd76p-1, -0x1.f7ac92p-26},
                                   {0x1.20dd750429b6dp-1, 0x1.1ae3a914fed8p-57}};
 constexpr Split kInverseRootTwoPi = {{0x1.988454p-2, -0x1.857936p-27},
                                      {0x1.9884533d43651p-2, -0x1.cbc0d30ebfd15p-56}};
+constexpr Split kDigammaZero = {{0x1.762d86p+0, 0x1.ab5f2p-27},
+                                {0x1.762d86356be3fp+0, 0x1.b86a722197829p-54}};
 constexpr Split kStirling = {{0x1.acfe3ap-2, -0x1.e6d052p-27},
                              {0x1.acfe390c97d69p-2, 0x1.3494bc9001442p-56}};
 

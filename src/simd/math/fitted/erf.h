@@ -58,6 +58,9 @@ constexpr double kErfcMean1F64[] = {-0x1.5555555555c88p-2, 0x1.ffffffc9ff391p-2,
 constexpr double kErfcMean2F64[] = {0x1.9999420dc3009p-4, -0x1.556709b3101cep-3,
                                     0x1.249f5b2977887p-3};
 
+// erfc(x) = exp(-x^2) (1 + z P(z)) / (sqrt(pi) x), z = 1 / x^2: relative error 2^-30.3.
+constexpr float kErfcFarF32[] = {-0x1.ffffc6p-2, 0x1.7fd778p-1, -0x1.d7142p+0, 0x1.3d2504p+2};
+
 // erfc(x) = exp(-x^2) (1 + z P(z)) / (sqrt(pi) x), z = 1 / x^2: relative error 2^-61.4.
 constexpr double kErfcFarF64[] = {
     -0x1.fffffffffffd8p-2,  0x1.7ffffffff59c2p-1,  -0x1.dffffff0f552bp+0,  0x1.a3fffa8d55dedp+2,

@@ -1,0 +1,137 @@
+// logit, and the products with a logarithm that likelihoods and entropies are made of.
+#pragma once
+
+#include "math/exp.h"
+#include "math/log.h"
+
+namespace pyops::PYOPS_BACKEND {
+
+// With q = 2^k (1 - p) near p, logit(p) = k ln 2 + 2 atanh(s), where s = (p - q) / (p + q).
+// The fast path covers normal p.
+struct Logit : Function<1> {
+  template <class V>
+  static PYOPS_INLINE Mask<V> pole(V p) {
+    return (p == 0) | (p == 1);
+  }
+
+  template <class V>
+  static PYOPS_INLINE Edge<V> edge(V p) {
+    return {(p - 0.5f) * select(pole(p), V(kInfinity<V>), kNan<V>), ~((p > 0) & (p < 1))};
+  }
+
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V p) {
+    const HeadTail<V> rest = exact_sum(V(1), -p);
+    // The difference of the bits is near the logarithm of the ratio.
+    const V ratio = from_bits<V>(bits_of(p) - bits_of(rest.head) + bits_of(V(1)));
+    const V k = exponent<From::kThreeQuarters>(ratio);
+    const V power = with_exponent_of<From::kThreeQuarters>(ratio, 1), q = power * rest.head;
+    const V s = fma(-power, rest.tail, p - q) / (p + q), z = s * s;
+    const V small = fma(s * z, polynomial(z, kLogOddF32, kLogOddF64), k * low<V>(kShortLn2));
+    return {fma(k, high<V>(kShortLn2), fma(s, 2, small)), (p > kLeast<V>)&(p < 1)};
+  }
+
+  template <class V>
+  static PYOPS_INLINE V general(V p) {
+    const Edge<V> beyond = edge(p);
+    const V inside =
+        either(p > kLeast<V>, [&] { return fast(p).value; }, [&] { return call_general<Log>(p); });
+    return select(beyond.known, beyond.value, inside);
+  }
+
+ private:
+  template <class V>
+  static constexpr Lane<V> kLeast = 4 * kSmallestNormal<V>;
+};
+
+// x Logarithm(y), and 0 where x is 0 and y is a number. The fast path covers the normal results of
+// the logarithm's own, and the zeros that counts are full of.
+template <class Logarithm>
+struct TimesLog : Function<2> {
+  template <class V>
+  static PYOPS_INLINE Mask<V> pole(V, V y) {
+    return Logarithm::pole(y);
+  }
+
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x, V y) {
+    const Partial<V> logarithm = Logarithm::fast(y);
+    const V product = x * logarithm.value;
+    return {keep(x != 0, product), logarithm.ordinary & (is_normal(product) | (x == 0))};
+  }
+
+  template <class V>
+  static PYOPS_INLINE V general(V x, V y) {
+    return keep((x != 0) | is_nan(y), x * evaluate<Logarithm>(y));
+  }
+};
+
+using Xlogy = TimesLog<Log>;
+using Xlog1py = TimesLog<Log1p>;
+
+// -x log(x): 0 at 0, and minus infinity below.
+struct Entr : Function<1> {
+  template <class V>
+  static PYOPS_INLINE Mask<V> pole(V x) {
+    return x < 0;
+  }
+
+  template <class V>
+  static PYOPS_INLINE Edge<V> edge(V x) {
+    return {select(is_nan(x), x + x, keep(x != 0, V(-kInfinity<V>))), ~(x > 0)};
+  }
+
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x) {
+    const Mask<V> moderate = (x >= kSmallestNormal<V>)&(x < kLargest<V> / 1024);
+    return {keep(x != 0, -x * Log::fast(x).value), moderate | (x == 0)};
+  }
+
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    const Edge<V> beyond = edge(x);
+    return select(beyond.known, beyond.value, -x * evaluate<Log>(x));
+  }
+};
+
+// x log(x / y). The quotient is that of the mantissas, so it cannot leave the range, and its
+// rounding error is kept, since near 1 that is much of the logarithm.
+struct RelEntr : Function<2> {
+  template <class V>
+  static PYOPS_INLINE Mask<V> pole(V x, V y) {
+    return (x < 0) | (y <= 0);
+  }
+
+  template <class V>
+  static PYOPS_INLINE V general(V x, V y) {
+    const Binade<V> above(x), below(y);
+    const V q = above.mantissa / below.mantissa;
+    const V tail = fma(-q, below.mantissa, above.mantissa) / below.mantissa;
+    const V inside = x * log_of_sum<V>({q, tail}, above.exponent - below.exponent).rounded();
+    if (PYOPS_LIKELY(all(is_positive_normal(x) & is_positive_normal(y)))) return inside;
+    const V positive = select(is_finite(x) & is_finite(y), inside, x - y);
+    const V other = keep((x != 0) | (y < 0), V(kInfinity<V>));
+    return select(is_nan(x) | is_nan(y), x + y, select((x > 0) & (y > 0), positive, other));
+  }
+};
+
+// expm1(x) / x. The fast path covers the x whose exponential is finite and whose reciprocal is
+// normal.
+struct Exprel : Function<1> {
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x) {
+    return {select(x == 0, V(1), Expm1::fast(x).value / x), (x < kExpLimit<V>)&(x > -0x1p120f)};
+  }
+
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    const auto large = [&] {
+      const V clamped = lesser(x, by_type<V>(100, 720));
+      const ExpStep<V> step = exp_of_sum<V>({clamped, 0});
+      return step.scaled(step.mantissa() / clamped);
+    };
+    return either(x > 80, large, [&] { return select(x == 0, V(1), evaluate<Expm1>(x) / x); });
+  }
+};
+
+}  // namespace pyops::PYOPS_BACKEND

@@ -1,0 +1,90 @@
+// lgamma. From 1/2 to 7.74 it is a piecewise polynomial, with a piece centred on each zero. Below,
+// lgamma(x) = lgamma(1 + x) - log(x). Above, Stirling's series needs the same logarithm.
+// The fast path covers positive normal x, short of those whose result may overflow.
+#pragma once
+
+#include "math/fitted/lgamma.h"
+#include "math/log.h"
+#include "math/piecewise.h"
+
+namespace pyops::PYOPS_BACKEND {
+
+template <class V>
+constexpr Lane<V> kLgammaTableEnd = Lane<V>(7.74);
+
+template <class V>
+PYOPS_INLINE HeadTail<V> lgamma_piece(V x, V shift) {
+  return shifted_piece<LgammaF32, LgammaF64>(x, shift).precise();
+}
+
+// P(1 / x^2) / x + extra.
+template <class V>
+PYOPS_INLINE V stirling_series(V x, Same<V> extra = 0) {
+  const V inverse = V(1) / x;
+  return fma(polynomial(inverse * inverse, kStirlingF32, kStirlingF64), inverse, extra);
+}
+
+// For a positive x and its logarithm, a few bits beyond the precision.
+template <class V>
+PYOPS_INLINE HeadTail<V> precise_lgamma(V x, HeadTail<V> logarithm) {
+  const Mask<V> small = x < 0.5f, near = x < kLgammaTableEnd<V>;
+  HeadTail<V> y = {0, 0};
+  if (any(near)) {
+    y = lgamma_piece(x, keep(small, V(1)));
+    const HeadTail<V> sum = exact_sum(-logarithm.head, y.head);
+    y = select(small, HeadTail<V>{sum.head, sum.tail + (y.tail - logarithm.tail)}, y);
+  }
+  if (all(near)) return y;
+  const V slope = logarithm.head - 1;
+  const HeadTail<V> product = exact_product(x, slope), sum = exact_sum(product.head, slope * -0.5f);
+  const V rest = fma(x - 0.5f, logarithm.tail, stirling_series(x, high<V>(kStirling)));
+  return select(near, y, HeadTail<V>{sum.head, rest + (product.tail + sum.tail)});
+}
+
+struct Lgamma : SLEEF(lgamma, u10) {
+  template <class T>
+  static constexpr int kInFlight = 1;
+
+  template <class V>
+  static constexpr Lane<V> kHuge = by_type<V>(0x1p100, 0x1p900);
+
+  template <class V>
+  static PYOPS_INLINE Mask<V> pole(V x) {
+    return x <= 0;
+  }
+
+  template <class V>
+  static PYOPS_INLINE Edge<V> edge(V x) {
+    return {abs(x) + kInfinity<V>, ~is_finite(x) | (x == 0)};
+  }
+
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x) {
+    const HeadTail<V> logarithm = precise_log(x);
+    const auto near = [&]() PYOPS_INLINE_BODY {
+      const Mask<V> small = x < 0.5f;
+      const V y = lgamma_piece(x, keep(small, V(1))).rounded();
+      return select(small, (y - logarithm.tail) - logarithm.head, y);
+    };
+    const auto far = [&]() PYOPS_INLINE_BODY { return stirling(x, logarithm); };
+    return {either(x < kLgammaTableEnd<V>, near, far), (x >= kSmallestNormal<V>)&(x < kHuge<V>)};
+  }
+
+  // SLEEF overflows early.
+  template <class V>
+  static PYOPS_INLINE V general(V x) {
+    return either((x >= kHuge<V>)&is_finite(x), [&] { return stirling(x, precise_log(x)); },
+                  [&] { return SleefFunction::general(x); });
+  }
+
+ private:
+  // (x - 1/2) (log(x) - 1) + (log(2 pi) - 1) / 2 + P(1 / x^2) / x.
+  template <class V>
+  static PYOPS_INLINE V stirling(V x, HeadTail<V> logarithm) {
+    const V slope = logarithm.head - 1;
+    const V rest = fma(x - 0.5f, logarithm.tail, stirling_series(x, high<V>(kStirling)));
+    return fma(x, slope, fma(slope, -0.5f, rest));
+  }
+};
+
+}  // namespace pyops::PYOPS_BACKEND
