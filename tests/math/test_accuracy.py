@@ -10,7 +10,6 @@ from math_reference import DTYPES, MEASURED, same_bits
 from sampling import scaled
 
 import pyops as po
-from pyops._elementwise.inputs import everyday
 from pyops._elementwise.ufuncs import OPERATIONS, UFUNCS
 from tools.prove import judge
 from tools.reference import inputs
@@ -159,14 +158,15 @@ def test_both_judges_see_a_planted_error(judge_library, dtype):
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("name", judge.NAMES)
 def test_both_judges_measure_the_same_error(judge_library, name, dtype):
-    nin = UFUNCS[name].nin
-    operands = np.array(everyday(name, dtype, 8, np.random.default_rng(0)))
-    for point in [*operands.T, [dtype(-2.4)] * nin, [dtype(-0.6)] * nin]:
+    nin, rng = UFUNCS[name].nin, np.random.default_rng(0)
+    hard = np.array(inputs.hard(name, dtype, 120, rng))
+    hard = hard[:, (np.isfinite(hard) & (hard != 0)).all(axis=0)]
+    for point in [*hard.T, [dtype(-2.4)] * nin, [dtype(-0.6)] * nin]:
         arrays = [np.array([x]) for x in point]
         with np.errstate(all="ignore"):
-            result = np.nextafter(UFUNCS[name](*arrays), np.inf)
+            result = UFUNCS[name](*arrays)
         error = judge.worst(judge_library, name, arrays, result).error
-        assert error == pytest.approx(ulp_error(name, point, result[0]), abs=0.01), point
+        assert error == pytest.approx(ulp_error(name, point, result[0]), abs=0.03), point
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

@@ -108,7 +108,7 @@ def _row(
 
 
 def fit_pieces(spec: Pieces, layout: Layout, bits: int) -> tuple[list[list[Real]], float]:
-    """The table, with each row at its bits modulo a power of two, and the largest relative error."""
+    """The table, with each row at its bits modulo a power of two, and its relative error."""
     spans = list(_spans(layout))
     count = 1 << (len(spans) - 1).bit_length()
     table, worst = [[mp.mpf(0)] * (layout.degree + 3)] * count, 0.0

@@ -31,8 +31,8 @@ def powers_of_two(bits: int) -> Rows:
 def _reciprocal(low: Real, high: Real) -> tuple[Real, Real]:
     """The reach of r = m c - 1 over the interval, and c, such that r is always exact.
 
-    With c a multiple of 2^-places, r is a multiple of 2^-places times the last place of m. The best c
-    keeps r^3, whose term is rounded, least beside the logarithm.
+    With c a multiple of 2^-places, r is a multiple of 2^-places times the last place of m. The best
+    c keeps r^3, whose term is rounded, least beside the logarithm.
     """
     if low < 1 < high:
         return max(1 - low, high - 1), mp.mpf(1)

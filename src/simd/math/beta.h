@@ -22,7 +22,7 @@ PYOPS_NOINLINE V positive_betaln(V a, V b) {
           high = greater(a, b) * down;
   const HeadTail<V> sum = exact_sum(high, low), first = call_precise_lgamma(low);
   const HeadTail<V> log_sum = precise_log_of_any(sum.head);
-  const auto direct = [&] {
+  const auto direct = [&]() PYOPS_INLINE_BODY {
     const HeadTail<V> second = call_precise_lgamma(high), third = precise_lgamma(sum.head, log_sum);
     const HeadTail<V> difference = any_sum(second.head, -third.head);
     const HeadTail<V> y = any_sum(first.head, difference.head);
@@ -33,7 +33,7 @@ PYOPS_NOINLINE V positive_betaln(V a, V b) {
   };
   // With s the sum, lgamma(high) - lgamma(s) is
   //   -low (log(s) - 1) - (high - 1/2) log1p(low / high) + the difference of the series.
-  const auto stirling = [&] {
+  const auto stirling = [&]() PYOPS_INLINE_BODY {
     const V growth = (high - 0.5f) * precise_log1p(low / high).rounded();
     const V series = stirling_series(high) - stirling_series(sum.head);
     const V rest = fma(-low, log_sum.tail, first.tail + series);

@@ -7,19 +7,29 @@
 
 namespace pyops::PYOPS_BACKEND {
 
+// `y`, with the lanes near a pole put right. Few are, so each register decides for itself.
+template <class V>
+PYOPS_INLINE V with_inverse_error_tail(V y, V distance) {
+  if constexpr (kIsPair<V>) {
+    return {with_inverse_error_tail(y.lo, distance.lo), with_inverse_error_tail(y.hi, distance.hi)};
+  } else {
+    const Mask<V> outer = distance < by_type<V>(0.76 / 128, 1.13 / 256);
+    if (PYOPS_LIKELY(!any(outer))) return y;
+    const HeadTail<V> w = precise_log_of_any(distance);
+    const auto from_centre = [&](V key) PYOPS_INLINE_BODY { return (-w.head - key) - w.tail; };
+    using Table = ByType<V, ErfinvTailF32, ErfinvTailF64>;
+    return select(outer, piece_of<Table>(-w.rounded(), from_centre).value(), y);
+  }
+}
+
 // erfinv(a), given the distance 1 - a, and `from_centre`, which gives that distance less a centre
 // exactly. The pieces shrink with the distance, as far as about 1/200. Nearer the pole they are in
 // its logarithm.
 template <class V, class FromCentre>
 PYOPS_INLINE V inverse_error(V distance, FromCentre from_centre) {
   const PieceValue<V> piece = piece_of<ByType<V, ErfinvF32, ErfinvF64>>(distance, from_centre);
-  const V y = kIsDouble<V> ? piece.value() : piece.precise().rounded();
-  const Mask<V> outer = distance < by_type<V>(0.76 / 128, 1.13 / 256);
-  if (PYOPS_LIKELY(!any(outer))) return y;
-  const HeadTail<V> w = precise_log_of_any(distance);
-  const auto from_key = [&](V key) PYOPS_INLINE_BODY { return (-w.head - key) - w.tail; };
-  using Table = ByType<V, ErfinvTailF32, ErfinvTailF64>;
-  return select(outer, piece_of<Table>(-w.rounded(), from_key).value(), y);
+  return with_inverse_error_tail(kIsDouble<V> ? piece.value() : piece.precise().rounded(),
+                                 distance);
 }
 
 struct Erfinv : NearlyLinear<Function<1>> {

@@ -9,6 +9,9 @@ namespace pyops::PYOPS_BACKEND {
 // With q = 2^k (1 - p) near p, logit(p) = k ln 2 + 2 atanh(s), where s = (p - q) / (p + q).
 // The fast path covers normal p.
 struct Logit : Function<1> {
+  template <class T>
+  static constexpr int kInFlight = 4;
+
   template <class V>
   static PYOPS_INLINE Mask<V> pole(V p) {
     return (p == 0) | (p == 1);
@@ -48,6 +51,9 @@ struct Logit : Function<1> {
 // the logarithm's own, and the zeros that counts are full of.
 template <class Logarithm>
 struct TimesLog : Function<2> {
+  template <class T>
+  static constexpr int kInFlight = 4;
+
   template <class V>
   static PYOPS_INLINE Mask<V> pole(V, V y) {
     return Logarithm::pole(y);
@@ -71,6 +77,9 @@ using Xlog1py = TimesLog<Log1p>;
 
 // -x log(x): 0 at 0, and minus infinity below.
 struct Entr : Function<1> {
+  template <class T>
+  static constexpr int kInFlight = 4;
+
   template <class V>
   static PYOPS_INLINE Mask<V> pole(V x) {
     return x < 0;

@@ -71,8 +71,8 @@ struct Erfcx : Function<1> {
   static PYOPS_INLINE V general(V x) {
     const V a = abs(x);
     V y = either(
-        a < 6, [&] { return piece_at<ErfcxF32, ErfcxF64>(a).value(); },
-        [&] {
+        a < 6, [&]() PYOPS_INLINE_BODY { return piece_at<ErfcxF32, ErfcxF64>(a).value(); },
+        [&]() PYOPS_INLINE_BODY {
           // The numerator is formed first, since a subnormal result can be rounded only once.
           constexpr Lane<V> kFactor = high<V>(kInverseRootPi);
           const V excess = erfcx_excess(V(1) / (a * a));

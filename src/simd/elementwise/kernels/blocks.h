@@ -45,6 +45,7 @@ struct Blocks<F, T, std::index_sequence<k...>> {
   static constexpr int kOut = F::kArity;
   // A back end whose vector is a pair of registers has two in flight already.
   static constexpr int kRegisters = kIsPair<V> ? 2 : 1;
+  using Group = Repeated<V, (F::template kInFlight<T> + kRegisters - 1) / kRegisters>;
 
   // Among rare lanes, the quick loop is tried again after this many elements at most.
   static constexpr int64_t kLongestSpan = 256;
@@ -53,7 +54,12 @@ struct Blocks<F, T, std::index_sequence<k...>> {
   static PYOPS_NOINLINE int careful(char* const* data, int64_t begin, int64_t end, int flags = 0) {
     for (int64_t i = begin; i < end; i += V::kLanes) {
       const V x[] = {load_padded<V>(data[k], i, end - i)...};
-      const V y = evaluate<F>(x[k]...);
+      V y;
+      if constexpr (kHasFastPath<F> || !kSpecialRoutes) {
+        y = evaluate<F>(x[k]...);
+      } else {
+        y = F::general(x[k]...);  // Inlined, since every vector takes it.
+      }
       add_derived_flags<F>(flags, y, x[k]...);
       store_trimmed(data[kOut], i, end - i, y);
     }
@@ -73,7 +79,6 @@ struct Blocks<F, T, std::index_sequence<k...>> {
 
   // Whole groups from `i` on, up to the first with a rare lane other than missing data. The loop
   // holds no call, so its constants stay in registers.
-  template <class Group>
   static PYOPS_INLINE int64_t while_ordinary(char* const* data, int64_t i, int64_t count) {
     const char* const in[] = {data[k]...};
     char* const out = data[kOut];
@@ -93,7 +98,6 @@ struct Blocks<F, T, std::index_sequence<k...>> {
   }
 
   // From `i` on: vectors that lie wholly at the edges, then groups with no ordinary lane.
-  template <class Group>
   static PYOPS_NOINLINE int64_t while_rare(char* const* data, int64_t i, int64_t count,
                                            int& flags) {
     const char* const in[] = {data[k]...};
@@ -120,14 +124,13 @@ struct Blocks<F, T, std::index_sequence<k...>> {
 
   static PYOPS_NOINLINE int block(char* const* data, int64_t count, unsigned) {
     if constexpr (kHasFastPath<F>) {
-      using Group = Repeated<V, (F::template kInFlight<T> + kRegisters - 1) / kRegisters>;
       if (count < Group::kLanes) return careful(data, 0, count);
       int flags = 0;
       int64_t span = 0;
-      for (int64_t i = 0, end = 0; (i = while_ordinary<Group>(data, end, count)) < count;) {
+      for (int64_t i = 0, end = 0; (i = while_ordinary(data, end, count)) < count;) {
         // Two such groups in a row may be the start of many.
         span = i > end || !span ? Group::kLanes : span < kLongestSpan ? 2 * span : span;
-        if (i == end && count - i >= Group::kLanes) i = while_rare<Group>(data, i, count, flags);
+        if (i == end && count - i >= Group::kLanes) i = while_rare(data, i, count, flags);
         end = count - i < span ? count : i + span;
         flags = careful(data, i, end, flags);
       }
