@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
 from pyops._reduce.run import reduce
+from pyops._reduce.weighted import logsumexp as _weighted_logsumexp
 
 Axis = SupportsIndex | Sequence[SupportsIndex] | None
 
@@ -123,15 +124,34 @@ def nanmean(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     return reduce("nanmean", x, axis, keepdims)
 
 
-def logsumexp(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
-    """`log(sum(exp(x)))`, without overflow. An empty slice, or one of -inf alone, gives -inf.
+def logsumexp(
+    x: Any, axis: Axis = None, *, b: Any = None, keepdims: bool = False, return_sign: bool = False
+) -> Any:
+    """`log(sum(b * exp(x)))`, without overflow. An empty slice, or one of -inf alone, gives -inf.
+
+    Parameters
+    ----------
+    x : array_like
+    axis : int, tuple of ints or None
+        The axes to reduce, after `x` and `b` are broadcast. None takes all of them.
+    b : array_like, optional
+        Weights, of either sign. A weight of 0 leaves its element out, even an infinity or a NaN.
+    keepdims : bool
+        Whether the reduced axes stay in the result, with size 1.
+    return_sign : bool
+        Whether to return the logarithm of the sum's magnitude, and the sum's sign. Otherwise a
+        negative sum gives NaN.
 
     Examples
     --------
     >>> po.logsumexp([1000.0, 0.0])
     np.float64(1000.0)
+    >>> po.logsumexp([1000.0, 1000.0], b=[1, -2], return_sign=True)
+    (np.float64(1000.0), np.float64(-1.0))
     """
-    return reduce("logsumexp", x, axis, keepdims)
+    if b is None and return_sign is False:
+        return reduce("logsumexp", x, axis, keepdims)
+    return _weighted_logsumexp(x, axis, b, keepdims, return_sign)
 
 
 def softmax(x: Any, axis: Axis = -1) -> Any:

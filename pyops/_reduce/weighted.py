@@ -1,0 +1,124 @@
+"""logsumexp with weights and signs, from the elementwise and reduction kernels, in float64.
+
+With m the greatest x that has a weight, the sum is exp(m) * (head + tail). The head is the sum of
+the weights at m, and the tail that of b * exp(x - m) elsewhere. Kept apart, a tail survives that
+is tiny beside the head, or beside weights that cancel in it.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pyops._core import arguments, arrays
+from pyops._core.arrays import Array
+from pyops._core.dtypes import CODES
+from pyops._elementwise.ufuncs import UFUNCS
+from pyops._reduce.run import reduce
+
+_exp, _log, _where = UFUNCS["exp"], UFUNCS["log"], UFUNCS["where"]
+
+# With weights within this factor of 1, no sum overflows, and no term that counts underflows.
+_MODERATE = 2.0**256
+
+
+def logsumexp(x: Any, axis: Any, b: Any, keepdims: Any, return_sign: Any) -> Any:
+    keepdims = arguments.flag(keepdims, "keepdims")
+    return_sign = arguments.flag(return_sign, "return_sign")
+    if b is None and not return_sign:
+        return reduce("logsumexp", x, axis, keepdims)
+    values = _real_array(x, "x")
+    with np.errstate(all="ignore"):
+        if b is None:
+            result = reduce("logsumexp", values, axis, True)
+            sign = np.where(np.isnan(result), result, result > -np.inf)
+        else:
+            weights = _real_array(b, "b")
+            dtype = np.result_type(_for_promotion(x, values), _for_promotion(b, weights), 1.0)
+            values, weights = _aligned(values, weights)
+            result, sign = _log_and_sign(values, weights, axis)
+            if not return_sign:
+                result = np.where(sign < 0, np.nan, result)
+            result, sign = np.asarray(result, dtype), np.asarray(sign, dtype)
+    if not values.size:
+        sign[...] = -1  # as in SciPy
+    results = (result, sign) if return_sign else (result,)
+    if not keepdims:
+        # A reduction of one element is that element, in the shape that `axis` leaves.
+        results = tuple(reduce("max", each, axis, False) for each in results)
+    results = tuple(_like(x, np.asarray(each)) for each in results)
+    return results if return_sign else results[0]
+
+
+def _real_array(x: Any, name: str) -> Array:
+    if arrays.on_gpu(x):
+        raise TypeError(f"logsumexp runs on the CPU, and {name} is on a GPU")
+    array = arrays.view(x, name)
+    type_name = arrays.type_name(array.dtype)
+    if type_name not in CODES:
+        raise TypeError(f"logsumexp takes {', '.join(CODES)}; {name} has the dtype {type_name}")
+    # NumPy cannot convert a tensor's bfloat16. A sum over no axis does, to float32.
+    return np.asarray(reduce("sum", array, (), False)) if type_name == "bfloat16" else array
+
+
+def _for_promotion(x: Any, array: Array) -> Any:
+    """A Python number takes on the other operand's type."""
+    return 1.0 if type(x) in (int, float) else array.dtype
+
+
+def _aligned(x: Array, b: Array) -> tuple[Array, Array]:
+    """Both in float64, and `x` in the shape of the two together."""
+    try:
+        shape = np.broadcast_shapes(x.shape, b.shape)
+    except ValueError:
+        raise ValueError(
+            f"b, of shape {b.shape}, does not broadcast with the values, of shape {x.shape}"
+        ) from None
+    arrays.check_room(shape, 8, "the terms of the sum")
+    return np.broadcast_to(np.asarray(x, np.float64), shape), np.asarray(b, np.float64)
+
+
+def _log_and_sign(x: Array, b: Array, axis: Any) -> tuple[Any, Any]:
+    """Of the sum of b * exp(x). The reduced axes stay."""
+
+    def total_of(terms: Any) -> Any:
+        return reduce("sum", terms, axis, True)
+
+    if not x.size:
+        nothing = total_of(x)
+        return _log(nothing), nothing
+    x, b = _moderated(x, b)
+    top = reduce("max", x, axis, True)
+    if np.any(top == np.inf):  # Infinite terms of both signs give NaN, whatever their weights.
+        b = _where(x == np.inf, b * np.inf, b)
+    top = _where(top == -np.inf, 0.0, top)
+    at_top = x == top
+    head = total_of(_where(at_top, b, 0.0))
+    terms = np.asarray(x - top)
+    _exp(terms, out=terms)
+    terms *= b
+    tail = total_of(_where(at_top, 0.0, terms))
+
+    total = head + tail
+    from_tail = total - head
+    lost = ((head - (total - from_tail)) + (tail - from_tail)) / total  # by rounding the total
+    return top + (_log(abs(total)) + _where(np.isfinite(lost), lost, 0.0)), np.sign(total)
+
+
+def _moderated(x: Array, b: Array) -> tuple[Any, Any]:
+    """The same terms, with the size of each zero, tiny, huge or infinite weight moved into `x`."""
+    size = abs(b)
+    is_extreme = (size < 1 / _MODERATE) | (size > _MODERATE)
+    if not is_extreme.any():
+        return x, b
+    is_zero = size == 0
+    if (is_extreme & ~is_zero).any():
+        fraction, exponent = np.frexp(b)
+        shift = _where(size == np.inf, np.inf, exponent * math.log(2))
+        x, b = _where(is_extreme, x + shift, x), _where(is_extreme, fraction, b)
+    return _where(is_zero, -np.inf, x), b
+
+
+def _like(x: Any, array: Array) -> Any:
+    result = arrays.like(x, array)
+    return array[()] if result is array and not array.ndim else result
