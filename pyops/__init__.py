@@ -41,7 +41,7 @@ _LAZY_MODULES = {
     "_accelerate": "accelerate",
 }
 _LAZY = {name: module for module, names in _LAZY_MODULES.items() for name in names.split()}
-_SUBMODULES = ("cuda", "onnx")
+_SUBMODULES = ("cuda", "onnx", "special")
 
 # What pickles call beside the public names: see `pickled_as`.
 _FOR_PICKLES = {
@@ -97,7 +97,7 @@ def __getattr__(name: str) -> _typing.Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY, "cuda"})
+    return sorted({*globals(), *_LAZY, "cuda", "special"})
 
 
 _sys.meta_path.append(_Redirects(_OLD_PATHS))

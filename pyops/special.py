@@ -1,0 +1,80 @@
+"""The statistical functions of `scipy.special`, with its names, arguments and defaults.
+
+The elementwise ones are the ufuncs of the same names in `pyops`. docs/special.md has the rules.
+"""
+
+import math as _math
+import typing as _typing
+
+import numpy as _np
+
+import pyops._reduce as _reduce
+from pyops._core import arrays as _arrays
+from pyops._elementwise.ufuncs import PUBLIC as _UFUNCS
+
+__all__ = [
+    "erf",
+    "erfc",
+    "erfinv",
+    "expit",
+    "gammaln",
+    "log_softmax",
+    "logsumexp",
+    "softmax",
+    "softplus",
+]
+
+erf = _UFUNCS["erf"]
+erfc = _UFUNCS["erfc"]
+erfinv = _UFUNCS["erfinv"]
+expit = _UFUNCS["expit"]
+gammaln = _UFUNCS["gammaln"]
+softplus = _UFUNCS["softplus"]
+
+
+def logsumexp(
+    a: _typing.Any,
+    axis: _reduce.Axis = None,
+    b: _typing.Any = None,
+    keepdims: bool = False,
+    return_sign: bool = False,
+) -> _typing.Any:
+    """`log(sum(b * exp(a)))`, without overflow: `pyops.logsumexp`, with SciPy's arguments.
+
+    Examples
+    --------
+    >>> logsumexp([1000.0, 1000.0], b=[1, -2], return_sign=True)
+    (np.float64(1000.0), np.float64(-1.0))
+    """
+    result = _reduce.logsumexp(a, axis, b=b, keepdims=keepdims, return_sign=return_sign)
+    if keepdims and not (result[0] if return_sign else result).ndim:  # A scalar has one axis here.
+        return (result[0][None], result[1][None]) if return_sign else result[None]
+    return result
+
+
+def softmax(x: _typing.Any, axis: _reduce.Axis = None) -> _typing.Any:
+    """`exp(x) / sum(exp(x))`: `pyops.softmax`, but over the whole array by default.
+
+    Examples
+    --------
+    >>> softmax([[1000.0], [1000.0]])
+    array([[0.5],
+           [0.5]])
+    """
+    return _reduce.softmax(x, axis)
+
+
+def log_softmax(x: _typing.Any, axis: _reduce.Axis = None) -> _typing.Any:
+    """`x - logsumexp(x)`: `pyops.log_softmax`, but over the whole array by default.
+
+    As in SciPy, the other elements of a slice that holds +inf give -inf, and not NaN.
+    """
+    result = _reduce.log_softmax(x, axis)
+    if 0 in result.shape or not result.ndim or not _math.isnan(_reduce.max(result)):
+        return result
+    values = _arrays.view(x, "x")
+    result = _reduce.log_softmax(values, axis)
+    has_infinity = _reduce.logsumexp(values, axis, keepdims=True) == _np.inf
+    is_infinity = _reduce.sum(values, ()) == _np.inf  # The sum converts bfloat16.
+    result[has_infinity & ~is_infinity] = -_np.inf
+    return _arrays.like(x, result)
