@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-# A size to run at, and float32's rounding at the scale of the results.
+# A size to run at, and float32's rounding at the scale of the results, or a fit's sampling error.
 RUNS = {
     "black_scholes": (5000, 1e-4),
     "image_pyramid": (101, 1e-6),
     "embedding_softmax": (50, 1e-6),
+    "negative_binomial": (5000, 0.1),
 }
 
 
