@@ -13,23 +13,63 @@ from pyops._core import arrays as _arrays
 from pyops._elementwise.ufuncs import PUBLIC as _UFUNCS
 
 __all__ = [
+    "betaln",
+    "digamma",
+    "entr",
     "erf",
     "erfc",
+    "erfcinv",
+    "erfcx",
     "erfinv",
     "expit",
+    "exprel",
+    "gamma",
     "gammaln",
+    "i0",
+    "i0e",
+    "i1",
+    "i1e",
+    "log_expit",
+    "log_ndtr",
     "log_softmax",
+    "logit",
     "logsumexp",
+    "ndtr",
+    "ndtri",
+    "psi",
+    "rel_entr",
     "softmax",
     "softplus",
+    "xlog1py",
+    "xlogy",
 ]
 
+betaln = _UFUNCS["betaln"]
+digamma = _UFUNCS["digamma"]
+entr = _UFUNCS["entr"]
 erf = _UFUNCS["erf"]
 erfc = _UFUNCS["erfc"]
+erfcinv = _UFUNCS["erfcinv"]
+erfcx = _UFUNCS["erfcx"]
 erfinv = _UFUNCS["erfinv"]
 expit = _UFUNCS["expit"]
+exprel = _UFUNCS["exprel"]
+gamma = _UFUNCS["gamma"]
 gammaln = _UFUNCS["gammaln"]
+i0 = _UFUNCS["i0"]
+i0e = _UFUNCS["i0e"]
+i1 = _UFUNCS["i1"]
+i1e = _UFUNCS["i1e"]
+log_expit = _UFUNCS["log_expit"]
+log_ndtr = _UFUNCS["log_ndtr"]
+logit = _UFUNCS["logit"]
+ndtr = _UFUNCS["ndtr"]
+ndtri = _UFUNCS["ndtri"]
+psi = _UFUNCS["psi"]
+rel_entr = _UFUNCS["rel_entr"]
 softplus = _UFUNCS["softplus"]
+xlog1py = _UFUNCS["xlog1py"]
+xlogy = _UFUNCS["xlogy"]
 
 
 def logsumexp(
