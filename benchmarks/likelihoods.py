@@ -12,6 +12,7 @@ from scipy import stats
 from scipy.special import digamma, gammaln, xlog1py, xlogy
 
 import pyops as po
+from benchmarks.heap import keep_freed_memory
 from pyops._cli.bench import environment, kernels
 from pyops._cli.bench.table import microseconds, print_header, print_row
 from pyops._cli.bench.timing import Contenders, Within, best_of_passes
@@ -82,9 +83,10 @@ def print_table(title: str, cases: Cases, *ways: str) -> None:
 
 def main() -> None:
     environment.prepare()
+    keep_freed_memory()
     po.set_num_threads(1)
     kernels.report("NumPy", "SciPy")
-    print(f"{POINTS:,} points in float64, on one thread.\n")
+    print(f"{POINTS:,} points in float64, on one thread. No result pays for page faults.\n")
     print_table("negative binomial", negative_binomial(), "accelerate", "fuse")
     print_table("scipy.stats", distributions(), "accelerate")
 
