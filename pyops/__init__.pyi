@@ -1,6 +1,6 @@
 import numpy as np
 
-from pyops import cuda as cuda, onnx as onnx
+from pyops import cuda as cuda, onnx as onnx, special as special
 from pyops._accelerate import accelerate as accelerate
 from pyops._cli.info import show_config as show_config
 from pyops._core.settings import (

@@ -68,5 +68,5 @@ def test_the_stub_declares_the_public_names_and_no_others():
             declared.add(node.target.id)
         elif isinstance(node, ast.ImportFrom):
             declared |= {alias.asname for alias in node.names if alias.asname}
-    assert declared == {*po.__all__, "cuda", "onnx"}
+    assert declared == {*po.__all__, "cuda", "onnx", "special"}
     assert all(getattr(po, name) for name in po.__all__)
