@@ -6,7 +6,7 @@ from pathlib import Path
 import mpmath
 import numpy as np
 import pytest
-from math_reference import DTYPES, MEASURED, same_bits
+from math_reference import DTYPES, INEXACT, MEASURED, same_bits
 from sampling import scaled
 
 import pyops as po
@@ -113,7 +113,8 @@ def test_bound_at_the_floats_nearest_to_multiples_of_half_pi(backend):
 
 
 def published_worst_cases():
-    rows = [line.split("|")[1:-1] for line in (ROOT / "docs/accuracy.md").read_text().splitlines()]
+    text = "".join((ROOT / "docs" / page).read_text() for page in ("accuracy.md", "special.md"))
+    rows = [line.split("|")[1:-1] for line in text.splitlines()]
     rows = [[cell.strip() for cell in row] for row in rows]
     return [
         (row[0], row[1], row[-1]) for row in rows if row and row[-1].lstrip("-").startswith("0x")
@@ -122,7 +123,7 @@ def published_worst_cases():
 
 def test_bound_at_each_worst_known_input(backend):
     cases = published_worst_cases()
-    assert len(cases) > 60
+    assert {name for name, *_ in cases} >= set(INEXACT)
     for name, dtype, where in cases:
         assert_within_bound(name, from_hex(where, dtype))
 

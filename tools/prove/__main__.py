@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from scipy import special
 from tqdm import tqdm
 
 import pyops as po
@@ -71,12 +72,14 @@ def prove(
     return worst
 
 
-def numpy_error(library: ctypes.CDLL, name: str, dtype: str) -> str:
-    """For comparison, on a million hard inputs."""
-    if not specs.numpy_ufunc(name):
+def peer_error(library: ctypes.CDLL, name: str, dtype: str) -> str:
+    """NumPy's, or else SciPy's, on a million hard inputs."""
+    peer = specs.numpy_ufunc(name) or getattr(special, specs.SPECS[name].scipy, None)
+    if peer is None:
         return ""
     operands = inputs.hard(name, dtype, 10**6, np.random.default_rng(0))
-    return f"{judge.worst(library, name, operands, getattr(np, name)(*operands)).error:.2f}"
+    error = judge.worst(library, name, operands, peer(*operands)).error
+    return f"{error:.2f}" if error < 100 else f"{error:.2g}"
 
 
 def main() -> int:
@@ -93,7 +96,7 @@ def main() -> int:
     np.seterr(all="ignore")
     print(f"Back end {po.cpu_capability()}, SLEEF {_native.SLEEF_VERSION}\n")
     print(
-        "| function | type | bound | worst error | NumPy | worst input |\n|---|---|---|---|---|---|"
+        "| function | type | bound | worst error | NumPy or SciPy | worst input |\n|---|---|---|---|---|---|"
     )
     failed = False
     for name in arguments.functions or judge.NAMES:
@@ -103,7 +106,7 @@ def main() -> int:
             failed |= error > bound
             verdict = " OVER THE BOUND" * (error > bound)
             cells = [name, dtype, f"{bound:g}", f"{error:.3f}{verdict}"]
-            cells += [numpy_error(library, name, dtype), " ".join(operands)]
+            cells += [peer_error(library, name, dtype), " ".join(operands)]
             print("| " + " | ".join(cells) + " |", flush=True)
     return int(failed)
 
