@@ -134,8 +134,7 @@ PYOPS_INLINE Reg<uint16_t> to_half(Pair<Reg<float>> x) {
 template <int kLength>
 PYOPS_INLINE Reg<float> permute(const float (&column)[kLength], Reg<uint32_t> index) {
   const Reg<uint32_t> bytes = (index & (kLength - 1)) * 0x04040404u + 0x03020100u;
-  const uint8x16x2_t table = {(uint8x16_t)vld1q_f32(column),
-                              (uint8x16_t)vld1q_f32(column + kLength - 4)};
+  const uint8x16x2_t table = vld1q_u8_x2(reinterpret_cast<const uint8_t*>(column));
   return Reg<float>::from(vqtbl2q_u8(table, (uint8x16_t)bytes.raw));
 }
 
