@@ -70,6 +70,7 @@ def test_bound_where_sleef_or_a_plainer_kernel_passes_it(backend):
         ("lgamma", "float32", "0x1.10d69ap+1"),
         ("log1p", "float32", "0x1.fffffep-2"),
         ("log1p", "float64", "-0x1.fffffffffffffp-3"),
+        ("pow", "float32", "0x1.e650cp-1 -0x1.9aa75ep+10"),
         ("pow", "float64", "0x1.7d6fcbf4694e5p-1 -0x1.2d6386c7e8a58p+11"),
         ("tan", "float64", "0x1.6613971f79619p+5"),
         ("tanh", "float32", "-0x1.1a0672p-24"),

@@ -46,8 +46,8 @@ def _reciprocal(low: Real, high: Real) -> tuple[Real, Real]:
 
 
 def _log_steps(bits: int) -> dict[int, tuple[Real, Real]]:
-    # The quarter moves the step at 1 downward, where short reciprocals are scarcer.
-    steps = 10 if bits == 24 else 42.25
+    # The fraction moves the step at 1 downward, where short reciprocals are scarcer.
+    steps = 10.1 if bits == 24 else 42.25
     ends = {j: [mp.mpf(2 * j + side) / (2 * steps) for side in (-1, 1)] for j in range(64)}
     return {
         j: _reciprocal(max(low, mp.mpf(0.75)), min(high, mp.mpf(1.5)))

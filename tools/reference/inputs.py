@@ -88,6 +88,8 @@ def _hard_operands(name: str, dtype: DTypeLike, count: int, rng: np.random.Gener
         # Aim the result anywhere in its range, or at an edge. Negative x takes integer y, and
         # some y are the short ones that have a path of their own.
         x = np.where(rng.random(count) < 0.8, np.abs(x), x).astype(dtype).astype(float)
+        # Near 1, the exponent is largest, and magnifies the logarithm's error most.
+        x = np.where(rng.random(count) < 0.25, rng.uniform(0.9, 1.1, count).astype(dtype), x)
         edges = _range_edges(dtype)
         near_edge = rng.choice(edges, count) + rng.normal(size=count) * 2 ** rng.uniform(
             -30, 2, count

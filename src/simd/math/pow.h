@@ -15,12 +15,19 @@ namespace pyops::PYOPS_BACKEND {
 template <class V>
 PYOPS_INLINE HeadTail<V> long_log2(V x, Same<V> shift = -0.0f) {
   const V m = mantissa<From::kThreeQuarters>(x);
-  const Bits<V> step = bits_of(fma(m, by_type<V>(10, 42.25), kRounder<V>));
+  const Bits<V> step = bits_of(fma(m, by_type<V>(10.1, 42.25), kRounder<V>));
   const auto row = TableRows<ByType<V, LogStepsF32, LogStepsF64>, V>(step).template columns<0, 3>();
   const V r = fma(m, row[0], -1), whole = (exponent<From::kThreeQuarters>(x) + shift) + row[1];
   const HeadTail<V> slope = precise_fma(r, -high<V>(kInverseLn2) / 2, high<V>(kInverseLn2));
   const HeadTail<V> leading = precise_fma(r, slope.head, whole);
-  const V rest = slope.tail + polynomial(r, kPowLogF32, kPowLogF64);
+  // The small terms go in first, which spares the sum a rounding.
+  const V small = slope.tail + by_type<V>(kPowLogF32[0], kPowLogF64[0]);
+  V rest;
+  if constexpr (kIsDouble<V>) {
+    rest = fma(horner<1, 1>(r, kPowLogF64), r, small);
+  } else {
+    rest = fma(horner<1, 1>(r, kPowLogF32), r, small);
+  }
   return exact_sum(leading.head, fma(r, rest, leading.tail + row[2]));
 }
 

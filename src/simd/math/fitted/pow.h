@@ -9,11 +9,11 @@ struct LogStepsF32 {
       {0x1.4p+0, -0x1.49a8p-2, 0x1.ed0cbap-20, 0x0p+0},
       {0x1.2p+0, -0x1.5cp-3, -0x1.a39fbep-19, 0x0p+0},
       {0x1p+0, 0x0p+0, 0x0p+0, 0x0p+0},
-      {0x1.dp-1, 0x1.22d8p-3, 0x1.6e155ap-18, 0x0p+0},
+      {0x1.ep-1, 0x1.7d6p-4, 0x1.25b3eep-22, 0x0p+0},
       {0x1.bp-1, 0x1.f6p-3, -0x1.3ab7cep-18, 0x0p+0},
       {0x1.9p-1, 0x1.6cbp-2, 0x1.ed0cbap-19, 0x0p+0},
       {0x1.7p-1, 0x1.e7ep-2, -0x1.40358ep-19, 0x0p+0},
-      {0x1.58p-1, 0x1.25cp-1, 0x1.408c78p-18, 0x0p+0}};
+      {0x1.6p-1, 0x1.14c6p-1, -0x1.3e032ep-18, 0x0p+0}};
 };
 
 // A short c near 1 / m, and -log2(c) in two parts.
@@ -53,9 +53,9 @@ struct LogStepsF64 {
       {0x1.58p-1, 0x1.25c0a0463cp-1, -0x1.50520a377c7ecp-45, 0x0p+0}};
 };
 
-// log2(1 + r) = r (c - c r / 2 + P(r)), c the rounded 1 / log(2): relative error 2^-36.0.
-constexpr float kPowLogF32[] = {0x1.4adb32p-26, -0x1.92ff58p-27, 0x1.ec709ep-2, -0x1.71538ap-2,
-                                0x1.2775ap-2,   -0x1.ef7f44p-3,  0x1.a93e5ep-3};
+// log2(1 + r) = r (c - c r / 2 + P(r)), c the rounded 1 / log(2): relative error 2^-36.2.
+constexpr float kPowLogF32[] = {0x1.4adbfcp-26, -0x1.8b2d7cp-27, 0x1.ec709ep-2, -0x1.71539ap-2,
+                                0x1.2775bep-2,  -0x1.ef6448p-3,  0x1.a907f2p-3};
 
 // log2(1 + r) = r (c - c r / 2 + P(r)), c the rounded 1 / log(2): relative error 2^-66.2.
 constexpr double kPowLogF64[] = {
