@@ -39,6 +39,9 @@ if(PYOPS_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(pyops_options INTERFACE ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
   target_link_options(pyops_options INTERFACE ${sanitizers})
+  # With these two checks, the register machine's computed gotos take minutes to compile.
+  set_source_files_properties(src/simd/fuse/kernels/tiles.cpp PROPERTIES
+    COMPILE_OPTIONS "-fno-sanitize=undefined;-fno-sanitize-address-use-after-scope")
 endif()
 
 # Drivers are compiled once, for the baseline CPU, and each kernels/ folder once for each back end.

@@ -44,9 +44,22 @@ def _gather(x: Any, count: int) -> Call:
     return partial(po.gather, x, np.random.default_rng(0).integers(0, len(x), count))
 
 
+def _horner(x: Any) -> Any:
+    return (((0.1 * x + 0.2) * x + 0.3) * x + 0.4) * x + 0.5
+
+
+def _distances(points: Any, centres: Any) -> Any:
+    return ((points[:, None] - centres) ** 2).sum(axis=2)
+
+
 # For each route, a description and a call whose size grows with n, from 1 to 16.
 CASES: dict[str, tuple[str, Callable[[int], Call]]] = {
     "elementwise.aligned": ("add, in the cache", _straddling),
+    "fuse.long_axis": (
+        "distances between points in 3-D",
+        lambda n: partial(po.fuse(_distances), data("f4", 2000 * n, 3), data("f4", 10, 3)),
+    ),
+    "fuse.registers": ("a polynomial", lambda n: partial(po.fuse(_horner), data("f4", 20_000 * n))),
     "gather.look_up": ("a small table", lambda n: _gather(data("f4", 256), 5000 * n)),
     "gather.strided_rows": (
         "rows of a transposed matrix",

@@ -38,7 +38,8 @@ foreach(source translation IN ZIP_LISTS modules translations)
     "${Python_INCLUDE_DIR}" "${Python_NumPy_INCLUDE_DIR}")
   target_compile_definitions(${target} PRIVATE Py_LIMITED_API=0x030B0000
     NPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION NPY_TARGET_VERSION=NPY_2_0_API_VERSION)
-  target_compile_options(${target} PRIVATE -O2 -Wall $<$<BOOL:${PYOPS_WERROR}>:-Werror>)
+  # Under the limited API each count of a reference is a call into Python, here with one jump less.
+  target_compile_options(${target} PRIVATE -O2 -fno-plt -Wall $<$<BOOL:${PYOPS_WERROR}>:-Werror>)
   target_link_libraries(${target} PRIVATE pyops_simd)
   file(RELATIVE_PATH to_library "/${folder}" "/pyops/lib")
   set_target_properties(${target} PROPERTIES

@@ -119,7 +119,7 @@ MAY_INCLUDE = {
     "core": {"core", "math", "vec"},
     **{feature: {feature, "core", "math", "vec"} for feature in FEATURES},
 }
-MAY_INCLUDE["fuse"] |= {"elementwise", "reduce"}
+MAY_INCLUDE["fuse"] |= {"elementwise", "gather", "reduce"}
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,7 @@ from pyops._core import _native
 
 # These need no kernels of their own, so the scalar back end has them too.
 IN_THE_DRIVERS = {
+    "fuse.long_axis",
     *("elementwise.aligned", "gather.strided_rows"),
     *("reduce.bool_rows", "reduce.complex_rows", "reduce.fold"),
 }

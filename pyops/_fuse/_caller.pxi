@@ -3,21 +3,57 @@
 cdef enum:
     MOST_VERDICTS = 64
     RESTS = 16  # calls that go without a search after one has given up
-    MOST_SMALL_ARGUMENTS = 32
+    MOST_PLAIN_ARGUMENTS = 32
+    # A function of so few operations gains only on arrays that many times the threshold.
+    FEW_OPERATIONS = 2
+    FEW_OPERATIONS_FACTOR = 8
 
 
-cdef bint are_small(tuple args) except -1:
+cdef ptrdiff_t largest_of_plain(tuple args) except -2:
+    """The most elements in one of them; or -1, unless they are a few arrays and numbers."""
+    cdef ptrdiff_t largest = 0
+    cdef PyObject* x
+    for i in range(len(args)):
+        x = PyTuple_GetItem(args, i)
+        if is_numeric(<object>x):
+            largest = max(largest, c.size_of(<object>x))
+        elif not (is_float(<object>x) or is_int(<object>x)):
+            return -1
+    return largest if len(args) <= MOST_PLAIN_ARGUMENTS else -1
+
+
+cdef bint are_apart(tuple args) except -1:
+    """Whether no two of these few share memory."""
+    cdef Span spans[MOST_PLAIN_ARGUMENTS]
+    cdef int count = 0, i
     for x in args:
-        if not (c.size_of(x) < threshold if is_numeric(x) else is_float(x) or is_int(x)):
-            return False
-    return len(args) <= MOST_SMALL_ARGUMENTS
+        if c.is_array(x):
+            spans[count] = span_of(x)
+            for i in range(count):
+                if meet(spans[i], spans[count]):
+                    return False
+            count += 1
+    return True
 
 
-cdef Run new_run(log):
+cdef Run new_run(log, Py_ssize_t threshold):
     cdef Run run = Run.__new__(Run)
     run.is_open, run.thread, run.log = True, PyThread_get_thread_ident(), log
-    run.threshold, run.filters = threshold if log is None else 1, WARNINGS["filters"]
+    run.threshold, run.filters = threshold, WARNINGS["filters"]
     return run
+
+
+cdef bint copied_plainly(array, out) except -1:
+    """The usual case of `store`, for an array that has been computed."""
+    if not (is_numeric(out) and c.dtype_of(out) == c.dtype_of(array) and c.is_writeable(out)
+            and same_shape(describe(out), describe(array)) and not may_overlap_itself(out)):
+        return False
+    c.check_writeable(out)  # It may only warn.
+    if c.is_dense(out) and c.is_dense(array):
+        memmove(c.data_of(out), c.data_of(array), c.size_of(out) * c.itemsize_of(out))
+    else:
+        out[...] = array
+    return True
 
 
 cdef inline bint is_ours(x, Run run) noexcept:
@@ -49,21 +85,40 @@ cdef class Caller:
     cdef object check
     cdef bint takes_out, runs_later
     cdef bint wraps_numbers  # The last call with only arrays and numbers gave them stand-ins.
+    cdef object uses_softmax  # SciPy's, or its kin. None before the first call.
     cdef dict verdicts
+    cdef Receipt receipt  # of the last search for such a call
+    cdef bint is_brief  # The last such call had few operations.
 
     def _set(self, function, check, bint takes_out):
         """`check`, if there is one, is given each call's arguments."""
         self.function, self.check, self.takes_out, self.verdicts = function, check, takes_out, {}
+        self.receipt = self.uses_softmax = None
         self.runs_later = code_facts.runs_later(function)
 
     def __call__(self, /, *args, **kwargs):
-        if not kwargs and self.wraps_numbers and are_small(args):
-            return self.call_small(args)
+        cdef ptrdiff_t largest = -1, least = threshold
+        out = kwargs.get("out") if kwargs and self.takes_out else None
+        if self.wraps_numbers and len(kwargs) == (out is not None):
+            largest = largest_of_plain(args)
+        if self.is_brief and threshold == USUAL_THRESHOLD:
+            least *= FEW_OPERATIONS_FACTOR
+        if 0 <= largest < least:
+            return self.call_plain(args, out, new_run(None, least), False)
+        if largest >= 0 and self.receipt is not None and self.receipt.holds() and are_apart(args):
+            return self.call_plain(args, out, new_run(None, threshold), True)
         return self._call(args, kwargs, None)
 
-    cdef object call_small(self, tuple args):
-        """What _call does for small arrays and numbers, with less to look at."""
-        cdef Run run = new_run(None)
+    cdef inline object body(self):
+        """What to call with stand-ins."""
+        if self.uses_softmax is None:
+            self.uses_softmax = hooks.uses_softmax(self.function)
+        if self.uses_softmax is False:
+            return self.function
+        return hooks.with_our_softmax(self.function)
+
+    cdef object call_plain(self, tuple args, out, Run run, bint are_private):
+        """What _call does for arrays and numbers, with less to look at."""
         cdef Py_ssize_t i, j
         if self.check is not None:
             self.check(args, {})
@@ -73,20 +128,31 @@ cdef class Caller:
             if c.is_array(x):
                 while PyTuple_GetItem(args, j) != <PyObject*>x:
                     j += 1
-                x = <object>PyTuple_GetItem(wrapped, j) if j < i else new_stand_in(run, x, None)
+                x = (<object>PyTuple_GetItem(wrapped, j) if j < i
+                     else new_stand_in(run, x, new_memory(run, 0) if are_private else None))
             Py_INCREF(x)
             PyTuple_SetItem(wrapped, i, x)
         x = None
         try:
-            result = PyObject_CallObject(self.function, wrapped)
+            result = PyObject_CallObject(self.body(), wrapped)
+            wrapped = None
+            if out is None:
+                pass
+            elif (is_ours(result, run) and not run.has_memory
+                  and copied_plainly((<StandIn>result).array, out)):
+                result = out
+            else:
+                box, result = [result], None
+                result = store(run, box, out, False)
         except BaseException:
             wrapped = None
             self.fail(run, (args,))
             raise
-        wrapped = None
-        if is_ours(result, run) and run.lock is None:
+        self.is_brief = run.operations <= FEW_OPERATIONS
+        if not run.has_memory and (is_ours(result, run) or (result is out and out is not None)):
             run.is_open = False
-            result = lender_of((<StandIn>result).array)
+            if result is not out:
+                result = lender_of((<StandIn>result).array)
             if not run.alive:
                 return result
         box, result = [result], None
@@ -116,6 +182,8 @@ cdef class Caller:
             return verdict
         roots = [self.function, *(others or ())]
         reach = Reach(roots, elements, MOST_OBJECTS if verdict is None else MOST_OBJECTS_AGAIN)
+        if others is None:
+            self.receipt = None if reach.needs_arrays or reach.needs_objects else reach.receipt
         if verdict is not None and reach.budget < 0:
             verdict.rests = RESTS
             return verdict
@@ -151,7 +219,7 @@ cdef class Caller:
         cdef bint is_large
         given.wraps_arrays = True
         if not given.is_nested:
-            run = given.run = new_run(log)
+            run = given.run = new_run(log, threshold if log is None else 1)
             is_large = given.largest >= run.threshold
             reach = self.reach_for(given.others, given.largest, is_large)
             given.wraps_arrays = not (reach.needs_arrays or reach.needs_objects or given.containers)
@@ -186,9 +254,10 @@ cdef class Caller:
 
     cdef object call_wrapped(self, Arguments given, tuple args, dict kwargs, dict memories):
         args = tuple([given.wrapped(x, memories, 0) for x in args])
+        function = self.body() if given.wraps_arrays else self.function
         if not kwargs:
-            return self.function(*args)
-        return self.function(*args, **{k: given.wrapped(x, memories, 0) for k, x in kwargs.items()})
+            return function(*args)
+        return function(*args, **{k: given.wrapped(x, memories, 0) for k, x in kwargs.items()})
 
 
 cdef int close(Run run) except -1:
@@ -196,7 +265,7 @@ cdef int close(Run run) except -1:
     try:
         run.expose_all()
     finally:
-        run.is_open, run.log = False, None
+        run.is_open, run.log, run.spares = False, None, None
     return run.report()
 
 
@@ -220,7 +289,8 @@ cdef object store(Run run, list box, out, bint is_nested):
     cdef Node node
     results, outs, rebuild = hooks.pair_with_outs(box.pop(), out)
     nodes, targets, later = [], [], []
-    with run.lock or threading.RLock():
+    run.lock()
+    try:
         run.settle()
         for i, target in enumerate(outs):
             if target is None:
@@ -241,6 +311,8 @@ cdef object store(Run run, list box, out, bint is_nested):
             run.expose_all()
         if nodes:
             run.write(nodes, targets)
+    finally:
+        run.unlock()
     for target, x in later:
         target[...] = x
     return rebuild(results)

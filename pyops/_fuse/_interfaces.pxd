@@ -1,30 +1,64 @@
 # The C interfaces that _native.pyx calls.
 
 from libc.stddef cimport ptrdiff_t
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
+
+
+cdef extern from "pyops/reduce.h" nogil:
+    enum:
+        MIN "PYOPS_REDUCE_MIN"
+        MAX "PYOPS_REDUCE_MAX"
+        ARGMIN "PYOPS_REDUCE_ARGMIN"
+        ARGMAX "PYOPS_REDUCE_ARGMAX"
+        SUM "PYOPS_REDUCE_SUM"
+        MEAN "PYOPS_REDUCE_MEAN"
+        LOGSUMEXP "PYOPS_REDUCE_LOGSUMEXP"
+        SOFTMAX "PYOPS_REDUCE_SOFTMAX"
+        LOG_SOFTMAX "PYOPS_REDUCE_LOG_SOFTMAX"
+        SQUARES "PYOPS_REDUCE_SQUARES"
+        PYOPS_REDUCE_OVERFLOW, PYOPS_REDUCE_INVALID, PYOPS_REDUCE_NO_MEMORY
+
+    ctypedef struct pyops_slab:
+        int type, parts
+        int64_t outer, length, inner
+
+    int pyops_reduce_slab(int kind, const pyops_slab* slab, const void* x, void* out)
 
 
 cdef extern from "pyops/fuse.h" nogil:
     enum:
         MAX_RANK "PYOPS_FUSE_MAX_RANK"
-        INPUT "PYOPS_FUSE_INPUT"
+        PANEL "PYOPS_FUSE_PANEL"
         OUTPUT "PYOPS_FUSE_OUTPUT"
-        REDUCED "PYOPS_FUSE_REDUCED"
+        TABLE "PYOPS_FUSE_TABLE"
+        FILLED "PYOPS_FUSE_FILLED"
+        CALL "PYOPS_FUSE_CALL"
+        REDUCE "PYOPS_FUSE_REDUCE"
+        LOOK_UP "PYOPS_FUSE_LOOK_UP"
+        BAD_INDEX "PYOPS_FUSE_BAD_INDEX"
 
     ctypedef struct pyops_fuse_kernel:
         const char* name
         char types[5]
 
     ctypedef struct pyops_fuse_slot:
-        int32_t role, size
+        int32_t role
 
     ctypedef struct pyops_fuse_step:
-        int32_t kernel
+        int32_t action
+
+    ctypedef struct pyops_fuse_segment:
+        int32_t size
+
+    ctypedef struct pyops_fuse_instruction:
+        int32_t form
 
     ctypedef struct pyops_fuse_pass:
-        int slot_count, step_count
+        int slot_count, step_count, segment_count, instruction_count
         const pyops_fuse_slot* slots
         const pyops_fuse_step* steps
+        const pyops_fuse_segment* segments
+        const pyops_fuse_instruction* instructions
 
     ctypedef struct pyops_fuse_array:
         char* data
@@ -36,13 +70,17 @@ cdef extern from "pyops/fuse.h" nogil:
         int rank
         const ptrdiff_t* shape
         const int* order
+        uint64_t reduced
         pyops_fuse_array* operands
         int in_place
+        int64_t lag
+        int heeded
         int* flags
         pyops_fuse_kernel* ran
         int* buffered
 
     const pyops_fuse_kernel* pyops_fuse_kernel_at(int kernel)
+    const char* pyops_fuse_form_at(int form)
     int pyops_fuse_run(const pyops_fuse_pass* program, const pyops_fuse_call* call)
     void pyops_loop_run_amid_scalar_code(
         int loop, char** data, int64_t count, const ptrdiff_t* strides)
@@ -62,6 +100,8 @@ cdef extern from "Python.h":
     int lend "LEND"(object, Py_buffer*, int flags) except -1
     object PyObject_GenericGetDict(object, void*)
     bint PyObject_CheckBuffer(object)
+    long PyLong_AsLongAndOverflow(object, int* overflow)
+    Py_ssize_t references "Py_REFCNT"(void*)
     int PyUnicode_CompareWithASCIIString(object, const char*)
 
     enum:
@@ -100,7 +140,7 @@ cdef extern from "numpy/arrayobject.h":
     void* ARRAY_TYPE "(&PyArray_Type)"
     enum:
         NPY_BOOL, NPY_FLOAT, NPY_DOUBLE, NPY_LONGDOUBLE, NPY_CFLOAT, NPY_CDOUBLE, NPY_HALF
-        NPY_OBJECT
+        NPY_OBJECT, NPY_UINT8, NPY_INT64, NPY_UINT64, NPY_ARRAY_WRITEABLE
         NPY_FPE_DIVIDEBYZERO, NPY_FPE_OVERFLOW, NPY_FPE_UNDERFLOW, NPY_FPE_INVALID
 
     int _import_array() except -1
@@ -125,6 +165,9 @@ cdef extern from "numpy/arrayobject.h":
     int set_base "SET_BASE"(object, object) except -1
     int check_writeable "CHECK_WRITEABLE"(object) except -1
     object copy_of "COPY_OF"(object)
+    bint is_integer "PyTypeNum_ISINTEGER"(int type)
+    bint is_unsigned "PyTypeNum_ISUNSIGNED"(int type)
+    bint is_complex "PyTypeNum_ISCOMPLEX"(int type)
 
     void* PyArray_DescrFromType(int)
     int PyArray_Pack(void* dtype, void* data, object value) except -1

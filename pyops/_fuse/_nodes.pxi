@@ -20,6 +20,7 @@ cdef class Memory:
     cdef Run run
     cdef Node node  # the content, while it is postponed
     cdef object array  # where a postponed value goes; there once it is computed, or has a view
+    cdef list seen  # (node, view of `array`), where the node computes that view of the content anew
     cdef bint exposed
     cdef int misses  # writes that were compared with what reads it, and met none
     cdef Py_ssize_t users, views, readers  # stand-ins now; views ever; nodes that read it now
@@ -29,7 +30,8 @@ cdef class Memory:
 
     def __dealloc__(self):
         if self.run is not None:
-            self.hold(None)
+            if self.node is not None:
+                self.hold(None)
             self.run.orphaned -= self.orphaned
 
     cdef void hold(self, Node node) noexcept:
@@ -51,26 +53,55 @@ cdef class Memory:
                 (<Memory>self.older).newer = <PyObject*>self
             self.run.newest = <PyObject*>self
         self.node = node
+        if self.seen is not None:
+            self.seen = None
 
     cdef object home(self):
         if self.array is None:
-            self.array = self.node.layout.allocate(self.node.type)
+            self.array = self.run.allocate(self.node.layout, self.node.type)
         return self.array
 
-    cdef void filled(self) noexcept:
+    cdef int filled(self) except -1:
         """The postponed content is at home now, where the nodes that use it will read it."""
         cdef Node node = self.node
+        seen = self.seen
         self.hold(None)
         self.bytes = node.layout.size * ITEMSIZES[node.type]
+        if not self.users:
+            self.orphan()
         node.read_from(self.array, self)
-        node.first = node.second = node.third = None
+        for node, view in seen or ():
+            node.read_from(view, self)
+        return 0
+
+    cdef void orphan(self) noexcept:
+        """Only nodes hold it now."""
+        if not self.orphaned:
+            self.orphaned = self.bytes
+            self.run.orphaned += self.bytes
 
 
 cdef Memory new_memory(Run run, Py_ssize_t bytes):
     cdef Memory memory = Memory.__new__(Memory)
-    memory.run, memory.bytes = run, bytes
-    if run.lock is None:
-        run.lock = threading.RLock()
+    memory.run = run
+    memory.bytes = bytes
+    run.has_memory = True
+    return memory
+
+
+cdef Memory memory_for(Run run, Node node):
+    """The one that holds a postponed value, even if no stand-in refers to that."""
+    if node.owner:
+        return <Memory>node.owner
+    cdef Memory memory = new_memory(run, 0)
+    memory.hold(node)
+    return memory
+
+
+cdef Memory orphan_for(Run run, array):
+    """For a copy that only a node will read."""
+    cdef Memory memory = new_memory(run, c.size_of(array) * c.itemsize_of(array))
+    memory.orphan()
     return memory
 
 
@@ -80,7 +111,8 @@ cdef class Blame:
     """The operation that an FP error is reported for."""
 
     cdef bytes name  # None if it never warns
-    cdef object errstate  # None for the one in force
+    cdef Errstate errstate
+    cdef bint is_urgent  # It is reported at its line.
     cdef Py_ssize_t serial
     cdef int reported  # A value that is computed twice warns once.
 
@@ -88,14 +120,17 @@ cdef class Blame:
 @cython.final
 @cython.no_gc
 cdef class Node:
-    """A kernel's call if it has operands; otherwise an `array`, or one element in `cell`."""
+    """A step if it has operands; otherwise an `array`, or one element in `cell`."""
 
-    cdef int kernel, type
+    cdef int action, kernel, type  # as in a pyops_fuse_step
+    cdef Lines lines  # of the reductions in its graph. It may outlast them.
     cdef Node first, second, third
     cdef Layout layout
     cdef Blame blame
     cdef object array
     cdef Memory memory
+    cdef tuple shifts  # by which the array is rolled along each axis
+    cdef bint is_table  # The array is looked up in, and not broadcast.
     cdef char cell[CELL_BYTES]
     cdef PyObject* owner  # the Memory of the stand-ins that still refer to this value
     cdef int own_cost
@@ -103,15 +138,29 @@ cdef class Node:
     cdef bint computed  # by some pass, which did not keep it
     cdef size_t mark, read_by_new  # the walk that has seen it; in which a new node reads it
     cdef int row, debt
+    cdef Py_hash_t place  # in the graph of the pass that first computed it
 
     def __dealloc__(self):
         if self.memory is not None:
             self.memory.readers -= 1
 
     cdef void read_from(self, array, Memory memory) noexcept:
+        if self.memory is not None:
+            self.memory.readers -= 1
         self.array, self.memory, self.cost, self.calls = array, memory, 0, 0
+        self.first = self.second = self.third = self.lines = self.shifts = None
+        self.action = c.CALL
         if memory is not None:
             memory.readers += 1
+
+    cdef inline void count_in(self, Node operand) noexcept:
+        self.cost = min(self.cost + operand.cost, MOST_COST)
+        self.calls = min(self.calls + operand.calls, MOST_COST)
+        if operand.lines is not None and self.lines is None:
+            self.lines = operand.lines
+
+    cdef inline bint is_per_line(self) noexcept:
+        return self.lines is not None and self.layout.size != self.lines.whole.size
 
 
 cdef size_t walks = 0
@@ -128,18 +177,24 @@ cdef Node array_node(array, Memory memory):
     node.type = code_of_array(array)
     if c.size_of(array) == 1:
         memcpy(node.cell, c.data_of(array), c.itemsize_of(array))
-    else:
-        node.read_from(array, memory)
+        return node
+    node.array = array
+    if memory is not None:
+        node.memory = memory
+        memory.readers += 1
     return node
 
 
 cdef inline int pack(char* cell, int type, number) except -1:
-    if type == c.NPY_DOUBLE and is_float(number):
-        (<double*>cell)[0] = number
-        return 0
-    if type == c.NPY_DOUBLE and is_int(number):
-        (<double*>cell)[0] = PyLong_AsDouble(number)
-        return 0
+    cdef double value
+    if (type == c.NPY_DOUBLE or type == c.NPY_FLOAT) and (is_float(number) or is_int(number)):
+        value = number if is_float(number) else PyLong_AsDouble(number)
+        if type == c.NPY_DOUBLE:
+            (<double*>cell)[0] = value
+            return 0
+        if value == 0 or FLT_MIN <= abs(value) <= FLT_MAX:  # NumPy may warn of any other.
+            (<float*>cell)[0] = <float>value
+            return 0
     return c.PyArray_Pack(DTYPES[type], cell, number)
 
 
@@ -155,16 +210,18 @@ cdef Node number_node(number, int type):
 cdef Node call_node(int kernel, int type, int cost, Layout layout, Blame blame, Node first,
                     Node second, Node third):
     cdef Node node = Node.__new__(Node)
-    node.kernel, node.type, node.layout, node.blame = kernel, type, layout, blame
-    node.first, node.second, node.third = first, second, third
-    node.own_cost, node.cost, node.calls = cost, cost + first.cost, 1 + first.calls
+    node.kernel, node.type, node.own_cost, node.cost, node.calls = kernel, type, cost, cost, 1
+    # A tuple of objects would be assigned through temporaries, each counted by two calls.
+    node.layout = layout
+    node.blame = blame
+    node.first = first
+    node.count_in(first)
     if second is not None:
-        node.cost += second.cost
-        node.calls += second.calls
+        node.second = second
+        node.count_in(second)
     if third is not None:
-        node.cost += third.cost
-        node.calls += third.calls
-    node.cost, node.calls = min(node.cost, MOST_COST), min(node.calls, MOST_COST)
+        node.third = third
+        node.count_in(third)
     return node
 
 
@@ -206,11 +263,12 @@ cdef int count_calls(Node node, size_t walk) noexcept:
 cdef Node seen_through(Node node, view, Layout whole, Layout layout, dict done):
     """`view` of the value of `node`, as the same calls on that view of each of its arrays."""
     cdef Node result
-    if node is None or (node.first is None and node.array is None):
+    if node is None or node.is_table or (node.first is None and node.array is None):
         return node
     result = done.get(node)
     if result is None:
         if node.first is None:
+            unroll(node)
             result = array_node(view(whole.spread(node.array)), node.memory)
         else:
             result = call_node(
@@ -218,5 +276,6 @@ cdef Node seen_through(Node node, view, Layout whole, Layout layout, dict done):
                 seen_through(node.first, view, whole, layout, done),
                 seen_through(node.second, view, whole, layout, done),
                 seen_through(node.third, view, whole, layout, done))
+            result.action = node.action
         done[node] = result
     return result

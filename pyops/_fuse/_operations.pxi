@@ -84,13 +84,19 @@ cdef inline int code_of(x) except -2:
     return PYTHON_COMPLEX if type(x) is complex else SCALAR_TYPES.get(type(x), NO_TYPE)
 
 
-cdef c.pyops_fuse_array geometry(x) except *:
+cdef c.pyops_fuse_array geometry(x) noexcept:
     """For an operand that has a type code. A number has the rank 0."""
-    if type(x) is StandIn:
-        if (<StandIn>x).array is None and (<StandIn>x).waits():
-            return (<StandIn>x).memory.node.layout.describe()
-        return describe((<StandIn>x).real())
-    return describe(x) if c.is_array(x) else c.pyops_fuse_array(NULL, 0, NULL, NULL)
+    if type(x) is not StandIn:
+        return describe(x) if c.is_array(x) else c.pyops_fuse_array(NULL, 0, NULL, NULL)
+    if (<StandIn>x).array is not None:
+        return describe((<StandIn>x).array)
+    if (<StandIn>x).memory.node is None:
+        return describe((<StandIn>x).memory.array)
+    return (<StandIn>x).memory.node.layout.describe()
+
+
+cdef inline bint is_postponed(x) noexcept:
+    return type(x) is StandIn and (<StandIn>x).waits()
 
 
 cdef inline Run run_of(x, Run other):
@@ -129,24 +135,25 @@ cdef object apply_to(Operation operation, PyObject** operands, int count, out):
     rule = None if run is None else operation.rule_for(codes, count)
     if rule is None or not (out is None or type(out) is StandIn or is_numeric(out)):
         return None
-    result = run_directly(run, rule, operands, count, codes, out)
-    if result is not None or (rule.is_numpys and is_small(run, operands, count)):
-        return result
-    return apply_slowly(run, rule, tuple([<object>operands[i] for i in range(count)]), codes, out)
+    run.operations += 1
+    if not is_postponed(<object>operands[0]) and not is_postponed(<object>operands[count - 1]):
+        result = run_directly(run, rule, operands, count, codes, out)
+        if result is not None or (rule.is_numpys and is_small(run, operands, count)):
+            return result
+    return apply_slowly(run, rule, operands, count, codes, out)
 
 
-cdef object apply_slowly(Run run, Rule rule, tuple operands, const int* codes, out):
+cdef object apply_slowly(Run run, Rule rule, PyObject** operands, int count, const int* codes, out):
     if rule.composition is not None:
-        return rule.composition(*operands) if out is None else None
+        if out is not None:
+            return None
+        return rule.composition(*[<object>operands[i] for i in range(count)])
     if rule.wants_own_errors is not None and rule.wants_own_errors():
         return None
+    run.lock()
     try:
-        if run.lock is None:
-            result = record(run, rule, operands, codes, out)
-        else:
-            with run.lock:
-                result = record(run, rule, operands, codes, out)
-    except OverflowError:  # NumPy knows what a Python int beyond the type means here.
-        return None
+        result = record(run, rule, operands, count, codes, out)
+    finally:
+        run.unlock()
     run.report()
     return result

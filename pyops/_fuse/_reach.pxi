@@ -28,6 +28,7 @@ cdef class Reach:
     cdef bint is_unknown  # The search gave up, so anything may be within reach.
     cdef bint uses_torch
     cdef readonly str needs_arrays, needs_objects  # why no array, or nothing, gets a stand-in
+    cdef Receipt receipt  # None unless it met nothing but code and constants
 
     cdef list pending, names, namespaces
     cdef dict seen
@@ -39,7 +40,7 @@ cdef class Reach:
     def __cinit__(self, list roots, Py_ssize_t elements, Py_ssize_t objects=MOST_OBJECTS):
         cdef Py_ssize_t done
         self.arrays, self.pending, self.names, self.namespaces = [], roots[:], [], []
-        self.seen, self.known_names = {}, set()
+        self.seen, self.known_names, self.receipt = {}, set(), Receipt()
         self.budget = objects + elements // ELEMENTS_AN_OBJECT
         while self.pending and self.budget >= 0:
             while self.pending and self.budget >= 0:
@@ -55,6 +56,8 @@ cdef class Reach:
         for name in code_facts.SCIPY_HOLDERS & self.known_names if self.uses_scipy else ():
             self.is_library(f"scipy.{name}")
         self.is_unknown |= self.budget < 0
+        if self.is_unknown or self.arrays or self.namespaces:
+            self.receipt = None
         self.pending = self.seen = self.namespaces = None
 
     cdef int add_all(self, items) except -1:
@@ -86,6 +89,8 @@ cdef class Reach:
         if id(x) in self.seen or kind in PASSIVE:
             return 0
         self.seen[id(x)] = x
+        if self.receipt is not None and not self.receipt.add(x):
+            self.receipt = None
         if kind is FUNCTION:
             self.visit_function(x)
         elif c.is_array(x):
@@ -121,6 +126,9 @@ cdef class Reach:
         if self.is_library(namespace.get("__name__")):
             return 0
         facts = code_facts.of(function.__code__)
+        if self.receipt is not None:
+            self.receipt.add_items(namespace, facts.globals)
+            self.receipt.add_items(sys.modules, facts.imports)
         self.pending += [namespace.get(name) for name in facts.globals]
         self.pending += [sys.modules.get(name) for name in facts.imports]
         self.pending += (function.__defaults__, function.__kwdefaults__, function.__dict__ or None)

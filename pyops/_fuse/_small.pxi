@@ -97,7 +97,7 @@ cdef object run_directly(Run run, Rule rule, PyObject** operands, int count, con
                 return None
     if out is None:
         result = new_array(
-            DTYPES[rule.result], c.rank_of(<object>model), c.shape_of(<object>model), NULL, NULL)
+            DTYPES[rule.result], c.rank_of(<object>model), c.shape_of(<object>model), NULL)
         strides[count] = ITEMSIZES[rule.result]
     else:
         c.check_writeable(result)  # It may only warn.

@@ -85,9 +85,12 @@ cdef object new_stand_in(Run run, array, Memory memory):
     if array is not None and not c.size_of(array):
         return array
     cdef StandIn s = StandIn.__new__(StandIn)
-    s.run, s.array, s.memory = run, array, memory
+    s.run = run
     run.alive += 1
+    if array is not None:
+        s.array = array
     if memory is not None:
+        s.memory = memory
         memory.users += 1
     return s
 
@@ -95,7 +98,7 @@ cdef object new_stand_in(Run run, array, Memory memory):
 @cython.final
 @cython.no_gc
 cdef class StandIn:
-    """It has no `array` if it is the whole of a postponed value. A view of one has a `path`."""
+    """It has no `array` if it is the whole of a postponed value. A view may have a `path`."""
 
     cdef Run run
     cdef Memory memory
@@ -112,9 +115,8 @@ cdef class StandIn:
         self.run.alive -= 1
         if self.memory is not None:
             self.memory.users -= 1
-            if not self.memory.users and not self.memory.orphaned:
-                self.memory.orphaned = self.memory.bytes
-                self.run.orphaned += self.memory.bytes
+            if not self.memory.users:
+                self.memory.orphan()
 
     cdef inline bint waits(self) noexcept:
         return self.memory is not None and self.memory.node is not None
@@ -155,7 +157,8 @@ cdef class StandIn:
         s = new_stand_in(self.run, array, self.memory)
         if self.waits():
             self.memory.views += self.array is None
-            s.path = (step,) if self.array is None else self.path + (step,)
+            if self.array is None or self.path is not None:
+                s.path = (step,) if self.array is None else self.path + (step,)
         return s
 
     cdef Node through(self, tuple path, Layout layout):
@@ -216,12 +219,16 @@ cdef class StandIn:
         return shape.shape[0] if shape.rank else len(self.real())
 
     def __iter__(self):
-        if not geometry(self).rank or (self.memory is None and geometry(self).rank == 1):
+        cdef int rank = geometry(self).rank
+        if not rank or (rank == 1 and self.memory is None):
             return iter(self.real())
         return Items(self)
 
     def __getitem__(self, key):
         if not is_basic(key):
+            result = looked_up(self, key)
+            if result is not None:
+                return result
             return forward(GETITEM, (self, key), None, READS, "indexing with an array")
         if self.memory is None or (self.memory.node is None and self.run.waiting is None):
             result = self.real()[key]

@@ -55,11 +55,6 @@ def memory_of(StandIn x):
     return x.memory
 
 
-def postponed_cost(StandIn x):
-    """About how many additions each element of `x` is still worth. 0 for a view."""
-    return x.memory.node.cost if x.array is None and x.waits() else 0
-
-
 def outline(StandIn x):
     """An array with the shape, type and strides of `x`. Its elements are not to be read."""
     return x.real()
@@ -79,14 +74,3 @@ def viewed(StandIn x, step):
 def adopt(StandIn source, array):
     """For a new array that was computed from `source`."""
     return fresh(source.run, array) if source.run.is_open and is_numeric(array) else array
-
-
-def waits(StandIn x):
-    return x.waits()
-
-
-def axis_order(StandIn x):
-    """From the slowest axis in memory to the fastest."""
-    cdef c.pyops_fuse_array shape = geometry(x)
-    cdef Layout layout = layout_of(&shape, 1)
-    return tuple([layout.order[i] for i in range(layout.rank)])

@@ -51,6 +51,7 @@ class Facts(NamedTuple):
     compared: tuple[str, ...]  # the globals and closure variables on the right of `is`
     any_attribute: bool
     any_global: bool
+    writes_globals: bool  # or the variables of an enclosing function
     needs_arrays: str | None  # why it cannot be given a stand-in for an array
     needs_objects: str | None  # why it cannot be given any
 
@@ -84,11 +85,12 @@ def _read(code: CodeType) -> Facts:
     compared: dict[str, None] = {}
     keywords: set[object] = set()
     needed = []
-    asks_type = False
+    asks_type = writes_globals = False
     for part in _nested(code):
         names |= dict.fromkeys(part.co_names)
         keywords.update(x for row in part.co_consts if isinstance(row, tuple) for x in row)
         steps = list(dis.get_instructions(part))
+        writes_globals |= any(_writes_outside(step, code) for step in steps)
         for i, (this, following) in enumerate(itertools.pairwise(steps)):
             if this.opname in _GLOBAL_LOADS:
                 loaded[this.argval] = None
@@ -115,9 +117,16 @@ def _read(code: CodeType) -> Facts:
         tuple(compared),
         not _ANY_ATTRIBUTE.isdisjoint(names),
         not _ANY_GLOBAL.isdisjoint(names) or {"sys", "modules"} <= names.keys(),
+        writes_globals,
         f"{code.co_name} uses {needed[0]}" if needed else None,
         f"{code.co_name} calls type()" if asks_type else None,
     )
+
+
+def _writes_outside(step: dis.Instruction, code: CodeType) -> bool:
+    if step.opname in ("STORE_DEREF", "DELETE_DEREF"):
+        return step.argval in code.co_freevars
+    return step.opname in ("STORE_GLOBAL", "DELETE_GLOBAL")
 
 
 def _may_meet_an_alias(steps: list[dis.Instruction], last: int) -> bool:

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyops._core import arrays
-from pyops._fuse import _native, code_facts, kernels, proxy
-from pyops._fuse.schedule import Role, Schedule, Slot, Step
-from pyops._reduce.kinds import REDUCTIONS
+from pyops._fuse import _native, code_facts, kernels, proxy, reductions
+from pyops._fuse.graph import Action, Role
+from pyops._fuse.schedule import Schedule, Slot, Step
 
-_REDUCTION_NAMES = {kind.code: name for name, kind in REDUCTIONS.items() if not kind.skips_nan}
+_REDUCTION_NAMES = {code: name for name, code in reductions.CODES.items()}
+_REDUCTION_NAMES[_native.SQUARES] = "squared_deviations"
 _MOST_LEVELS = 16
 
 
@@ -80,18 +81,11 @@ class Log:
         along = "of all elements" if axis is None else f"along the axes {axes}"
         self._entries.append(Entry("reduction", _place(), f"{name} {along}, over {shape}"))
 
-    @contextlib.contextmanager
-    def in_tiles(self, name: str, axes: tuple[int, ...], shape: tuple[int, ...]) -> Iterator[None]:
-        start = len(self._entries)
-        yield
-        first = self._entries[start]
-        text = f"over {shape}: {name} along the axes {axes}, a tile at a time"
-        self._entries[start:] = [first._replace(text=text)]
-
     def ran(
         self,
         schedule: Schedule,
         shape: tuple[int, ...],
+        axes: tuple[int, ...],
         values: Sequence[Any],
         targets: Sequence[Any],
         labels: list[tuple[str, str]],
@@ -105,26 +99,24 @@ class Log:
             if slot.role == Role.FILLED:
                 names[slot] = str(values[slot.source])
                 continue
-            prefix = {Role.INPUT: "array", Role.OUTPUT: "result"}.get(slot.role, "t")
-            array = (
-                (values if slot.role == Role.INPUT else targets)[slot.source]
-                if prefix != "t"
-                else None
+            prefix = {Role.INPUT: "array", Role.TABLE: "array", Role.OUTPUT: "result"}.get(
+                slot.role
             )
-            names[slot] = self._name_of(array) or f"{prefix}{next(counters[prefix])}"
+            array = prefix and (values if prefix == "array" else targets)[slot.source]
+            names[slot] = self._name_of(array) or f"{prefix or 't'}{next(counters[prefix or 't'])}"
         rows = [_row(step, names) for step in schedule.steps]
-        rows += [
-            (f"{_REDUCTION_NAMES[slot.reduction]}({names[slot]})", slot.dtype.name)
-            for slot in schedule.slots
-            if slot.role == Role.REDUCED
-        ]
+        for segment in schedule.segments:
+            for i in range(segment.first_step, segment.first_step + segment.step_count):
+                if schedule.steps[i].slots[-1].in_registers:
+                    rows[i] = rows[i][0], f"{rows[i][1]}, in registers"
         width = max(len(text) for text, _ in rows)
         slow = dict.fromkeys(
             names[s] for s, used in zip(schedule.slots, buffered, strict=False) if used
         )
         access = f"{', '.join(slow)} strided or broadcast" if slow else "direct"
         lines = tuple(f"  {text:{width}}  {types}" for text, types in rows)
-        self._entries.append(Entry("pass", _place(), f"over {shape or 'scalars'}: {access}", lines))
+        extent = f"{shape or 'scalars'}{f', along the axes {axes}' if axes else ''}"
+        self._entries.append(Entry("pass", _place(), f"over {extent}: {access}", lines))
 
     def _name_of(self, array: Any) -> str | None:
         for name, x in self._arguments.items() if array is not None else ():
@@ -165,8 +157,12 @@ def _place() -> str:
 
 
 def _row(step: Step, names: dict[Slot, str]) -> tuple[str, str]:
-    name, types = kernels.LABELS[step.kernel]
     *operands, result = (names[slot] for slot in step.slots)
+    if step.action != Action.CALL:
+        is_reduction = step.action == Action.REDUCE
+        name = _REDUCTION_NAMES[step.kernel] if is_reduction else step.action.name.lower()
+        return f"{result} = {name}({', '.join(operands)})", step.value.dtype.name
+    name, types = kernels.LABELS[step.kernel]
     text = f"{result} = {name}({', '.join(operands)})"
     if name in ("copy", "swap"):
         return text, f"{step.slots[-1].dtype.itemsize} bytes"

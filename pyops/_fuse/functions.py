@@ -128,11 +128,30 @@ def view_by(method: str) -> Callable[..., Any]:
     return _view(_reshape if method == "reshape" else getattr(np.ndarray, method))
 
 
-def reduction(name: str) -> Callable[..., Any]:
+def _reduction(name: str) -> Callable[..., Any]:
     def reduce(a: Any, /, axis: Any = None, *, keepdims: bool = False) -> Any:
         return reductions.as_numpys(a, name, axis, keepdims) if is_stand_in(a) else None
 
     return reduce
+
+
+REDUCTIONS = {name: _reduction(name) for name in reductions.NAMES} | reductions.COMPOSED
+
+
+def _roll(a: Any, /, shift: Any, axis: Any = None) -> Any:
+    if not is_stand_in(a) or (axis is None and a.ndim != 1):
+        return None
+    amounts, axes = (x if type(x) is tuple else (x,) for x in (shift, 0 if axis is None else axis))
+    if len(amounts) != len(axes) or not all(type(x) is int for x in (*amounts, *axes)):
+        return None
+    shifts = [0] * a.ndim
+    for amount, each in zip(amounts, axes, strict=True):
+        shifts[each] = (shifts[each] + amount) % a.shape[each]
+    return _native.rolled(a, tuple(shifts))
+
+
+def _take(a: Any, indices: Any, /) -> Any:
+    return _native.looked_up(a, indices) if is_stand_in(a) else None
 
 
 def _of_outlines(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -148,12 +167,17 @@ _WITH_OUR_BITS: dict[Any, Callable[..., Any]] = {
     np.clip: _numpy_clip,
     np.angle: _for_kinds(UFUNCS["angle"], "c"),
     np.sinc: _for_kinds(UFUNCS["sinc"], "biuf"),
-    np.amin: reduction("min"),
-    np.amax: reduction("max"),
-    **{getattr(np, name): reduction(name) for name in reductions.NAMES},
+    np.amin: REDUCTIONS["min"],
+    np.amax: REDUCTIONS["max"],
+    np.linalg.norm: reductions.norm,
+    **{getattr(np, name): REDUCTIONS[name] for name in (*reductions.NAMES, "var", "std")},
 }
 _OURS: dict[Any, Callable[..., Any]] = {
     **_WITH_OUR_BITS,
+    np.any: REDUCTIONS["any"],
+    np.all: REDUCTIONS["all"],
+    np.roll: _roll,
+    np.take: _take,
     np.astype: lambda x, dtype, /, *, copy=True: astype(x, dtype, copy=copy),
     np.copy: lambda a, /, order="K": copy(a, order),
     np.round: rounded,

@@ -11,6 +11,7 @@ from pyops._fuse import (
     escapes,
     functions,
     kernels,
+    on_scipy,
     outs,
     proxy,
     rules,
@@ -45,6 +46,8 @@ def connect() -> None:
             as_tensors=array_likes.as_tensors,
             pair_with_outs=outs.pair_with_outs,
             detached=outs.detached,
+            uses_softmax=on_scipy.is_used_by,
+            with_our_softmax=on_scipy.copy_of,
             sweep=escapes.Sweep,
         )
     )

@@ -1,5 +1,7 @@
 """xarray works out the labels of each operation itself, on duck arrays that hold stand-ins."""
 
+import functools
+import importlib.util
 import operator
 import sys
 from collections.abc import Callable
@@ -128,14 +130,65 @@ class Labelled(Held):
         ):
             return None
         try:
-            result = function(*given)
+            return self._postponed(function(*given))
         except UnfusableError:
             return None
+
+    def call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if self.kind is not sys.modules["xarray"].DataArray or self._is_lazy():
+            return None
+        if name in ("isnull", "notnull") and len(args) == 1 and not kwargs:
+            return self.combine(operator.methodcaller(name), args)
+        dims = [*args[1:], *kwargs.values()]
+        if name in ("sum", "mean") and len(dims) == 1 and kwargs.keys() <= {"dim"}:
+            return self._reduced(name, dims[0])
+        return None
+
+    def _reduced(self, name: str, dim: Any) -> Any:
+        """Along some named dimensions, but not all."""
+        dims, known = [dim] if type(dim) is str else dim, self.fact("dims")
+        if type(dims) not in (tuple, list) or not all(type(each) is str for each in dims):
+            return None
+        if not (set() < set(dims) < set(known) and len(set(dims)) == len(dims)):
+            return None
+        is_stored, shell = self._shell is None, self._with_duck()
+        if type(shell.data) is not Duck or (is_stored and not shell.data.data.flags.c_contiguous):
+            return None
+        result = _skipping_nan(name, shell.data.data, tuple(known.index(each) for each in dims))
+        if result is None:
+            return None
+        labels = shell.reduce(lambda *_, **__: np.broadcast_to(0, result.shape), dim=dim)
+        return self._postponed(labels.copy(deep=False, data=Duck(result)))
+
+    def _postponed(self, result: Any) -> Any:
+        array = sys.modules["xarray"].DataArray
         if type(result) is not array or type(result.data) is not Duck:
             return proxy(self.run, result, None)
         held = Labelled(self.run, None, None, array)
         held._shell = result
         return Proxy(self.run, held)
+
+
+@functools.cache
+def _has_other_means() -> bool:
+    return any(map(importlib.util.find_spec, ("bottleneck", "numbagg")))
+
+
+def _skipping_nan(name: str, x: Any, axes: tuple[int, ...]) -> Any:
+    """A sum or a mean with xarray's bits, so all is fused but the adding of floats. Or None."""
+    if x.dtype == bool:
+        return getattr(x, name)(axis=axes)
+    if x.dtype not in (np.float32, np.float64) or (name == "mean" and _has_other_means()):
+        return None
+    is_number = x == x
+    count = is_number.sum(axis=axes) if name == "mean" else None
+    numbers = np.where(is_number, x, 0)
+    del is_number  # or the pass might keep it
+    total = np.add.reduce(numbers, axis=axes)
+    if count is None:
+        return total
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return (total / count).astype(x.dtype)
 
 
 def _labels_agree(arrays: list[Any]) -> bool:

@@ -1,6 +1,5 @@
-"""Reductions of a stand-in. Each runs at once, together with what its operand has postponed."""
+"""Reductions of a stand-in. Each gives None for a call that it leaves to NumPy."""
 
-import contextlib
 import math
 from collections.abc import Callable
 from typing import Any
@@ -10,36 +9,36 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from pyops._core.arguments import flag
 from pyops._fuse import _native
-from pyops._fuse.rules import DEAR
-from pyops._fuse.tiles import Tiles
 from pyops._reduce import run
 from pyops._reduce.kinds import REDUCTIONS
-from pyops._reduce.plan import axes_of, result_dtype
+from pyops._reduce.plan import axes_of
 
 # Those that NumPy has too.
 NAMES = frozenset(name for name in REDUCTIONS if hasattr(np, name))
-_IN_A_PASS = ("sum", "mean", "min", "max")
+# The kinds that can be a step of a pass.
+CODES = {
+    name: kind.code for name, kind in REDUCTIONS.items() if not (kind.skips_nan or kind.both_ends)
+}
 
-# An operand of more bytes is computed a tile at a time. A dear one is likely to be used again, as
-# the exponentials of a softmax are, so it is kept up to the second size.
-_MOST_BYTES, _MOST_DEAR_BYTES = 1 << 20, 1 << 26
+
+def _is_plain(x: Any, axis: Any, keepdims: Any) -> bool:
+    """Whether pyops and NumPy agree on what these arguments mean."""
+    items = axis if type(axis) is tuple else (axis,)
+    is_axis = axis is None or (items and all(type(item) is int for item in items))
+    return bool(is_axis and type(keepdims) is bool and x.ndim and x.dtype.isnative)
 
 
-def _is_alike(x: Any, name: str, axis: Any) -> bool:
+def _is_alike(x: Any, name: str, axis: Any, keepdims: Any) -> bool:
     """Whether pyops's function and NumPy's agree in what they take, and how they warn."""
-    kind, dtype = REDUCTIONS[name], x.dtype
-    if axis is not None and type(axis) is not int:
-        is_several = type(axis) is tuple and axis and not kind.positions
-        if not (is_several and all(type(each) is int for each in axis)):
-            return False
-    if kind.positions and x.ndim > 1 and not x.flags.c_contiguous:  # NumPy's result is in C order.
+    kind = REDUCTIONS[name]
+    # NumPy's positions are in C order.
+    if kind.positions and (type(axis) is tuple or (x.ndim > 1 and not x.flags.c_contiguous)):
         return False
-    return bool(x.ndim and dtype.isnative and (kind.adds or dtype.kind != "c"))
+    return _is_plain(x, axis, keepdims) and (kind.adds or x.dtype.kind != "c")
 
 
 def as_numpys(x: Any, name: str, axis: Any, keepdims: Any) -> Any:
-    """None leaves it to NumPy."""
-    is_ours = type(keepdims) is bool and _is_alike(x, name, axis) and _native.run_for(x).is_open
+    is_ours = _is_alike(x, name, axis, keepdims) and _native.run_for(x).is_open
     return reduce(x, name, axis, keepdims) if is_ours else None
 
 
@@ -49,7 +48,7 @@ def quick(name: str) -> Callable[..., Any]:
 
     def reduce_small(array: Any, /, *settings: Any) -> Any:
         axis = settings[0] if settings else None
-        if len(settings) < 2 and _is_alike(array, name, axis):
+        if len(settings) < 2 and _is_alike(array, name, axis, False):
             try:
                 return run.reduce(name, array, axis, False)
             except (TypeError, ValueError):  # NumPy raises its own.
@@ -60,28 +59,92 @@ def quick(name: str) -> Callable[..., Any]:
 
 
 def reduce(x: Any, name: str, axis: Any, keepdims: Any) -> Any:
-    log = _native.run_for(x).log
-    if name in _IN_A_PASS and _native.waits(x) and (x.dtype.kind != "c" or REDUCTIONS[name].adds):
-        shape, keepdims = x.shape, flag(keepdims, "keepdims")
-        axes = tuple(range(len(shape)))
-        axes = axes if axis is None else normalize_axis_tuple(axes_of(axis, len(shape)), len(shape))
-        kept = tuple(1 if i in axes else n for i, n in enumerate(shape))
-        final = kept if keepdims else tuple(n for i, n in enumerate(shape) if i not in axes)
-        dtype, cost = result_dtype(REDUCTIONS[name], x.dtype), _native.postponed_cost(x)
-        result = None
-        if math.prod(kept) == 1:
-            result = _native.reduced(x, REDUCTIONS[name].code, dtype)
-        elif cost and x.size * x.dtype.itemsize > (
-            _MOST_DEAR_BYTES if cost >= DEAR else _MOST_BYTES
-        ):
-            with contextlib.nullcontext() if log is None else log.in_tiles(name, axes, shape):
-                result = Tiles(x, name, axes, dtype).result(kept)
+    """pyops's function of that name."""
+    if name in CODES:
+        axes = axis if axis is None or type(axis) is int else axes_of(axis, x.ndim)
+        result = _native.reduced(x, CODES[name], axes, flag(keepdims, "keepdims"))
         if result is not None:
-            return _native.adopt(x, np.reshape(result, final)) if final else result
-    array = _native.computed(x)
+            return result
+    array, log = _native.computed(x), _native.run_for(x).log
     if log is not None:
         log.reduced(name, axis, array.shape)
     result = run.reduce(name, array, axis, keepdims)
     if type(result) is tuple:
         return tuple(_native.adopt(x, each) for each in result)
     return _native.adopt(x, result)
+
+
+def can_compose(x: Any, axis: Any, keepdims: Any) -> bool:
+    is_open = type(x) is _native.StandIn and _native.run_for(x).is_open
+    return is_open and _is_plain(x, axis, keepdims)
+
+
+def _length(x: Any, axis: Any) -> int:
+    """Of a line. It raises for a bad axis."""
+    axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim)
+    return math.prod(x.shape[i] for i in axes)
+
+
+def _shaped(kept: Any, axis: Any, keepdims: bool) -> Any:
+    return kept if keepdims else _native.without_axes(kept, axis)
+
+
+def truth(name: str) -> Callable[..., Any]:
+    """For "any" or "all"."""
+
+    def test(a: Any, /, axis: Any = None, *, keepdims: bool = False) -> Any:
+        if not can_compose(a, axis, keepdims):
+            return None
+        truths = a if a.dtype.kind == "b" else a != 0
+        return _native.reduced(truths, CODES["max" if name == "any" else "min"], axis, keepdims)
+
+    return test
+
+
+def spread(name: str) -> Callable[..., Any]:
+    """For "var" or "std". See Note [Order of a variance]."""
+
+    def measure(a: Any, /, axis: Any = None, *, ddof: Any = 0, keepdims: bool = False) -> Any:
+        if not can_compose(a, axis, keepdims) or type(ddof) is not int:
+            return None
+        if (freedom := _length(a, axis) - ddof) <= 0:
+            return None
+        parts = (a.real, a.imag) if a.dtype.kind == "c" else (a,)
+        squares = [_native.reduced(part, _native.SQUARES, axis, True) for part in parts]
+        result = (squares[0] + squares[1] if len(parts) == 2 else squares[0]) / freedom
+        del squares
+        result = np.sqrt(result) if name == "std" else result
+        return _shaped(result.astype(a.dtype) if a.dtype.char == "e" else result, axis, keepdims)
+
+    return measure
+
+
+def norm(x: Any, /, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+    """`np.linalg.norm`: of vectors for the orders 1, 2 and the infinite ones, and Frobenius's."""
+    if not can_compose(x, axis, keepdims) or type(ord) not in (type(None), int, float, str):
+        return None
+    if axis is not None:
+        _length(x, axis)
+    count = x.ndim if axis is None else len(axis) if type(axis) is tuple else 1
+    orders = {1: (None, 1, 2, math.inf, -math.inf), 2: (None, "fro")}.get(count, ())
+    if ord not in orders and not (ord is None and axis is None):
+        return None
+    values = x if x.dtype.kind in "fc" else x.astype(float)
+    if ord in (1, math.inf, -math.inf):
+        name = {1: "sum", math.inf: "max", -math.inf: "min"}[ord]
+        return reduce(abs(values), name, axis, keepdims)
+    if x.dtype.char == "e":  # NumPy's own rounds each square along an axis, and not without one.
+        return None
+    squares = values.real**2 + values.imag**2 if x.dtype.kind == "c" else values * values
+    if axis is None and not keepdims:
+        return np.sqrt(squares.sum())
+    total = reduce(squares, "sum", axis, True)
+    del squares
+    total = np.sqrt(total)
+    return _shaped(total, axis, keepdims)
+
+
+COMPOSED = {
+    **{name: truth(name) for name in ("any", "all")},
+    **{name: spread(name) for name in ("var", "std")},
+}

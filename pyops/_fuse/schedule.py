@@ -1,133 +1,161 @@
-"""Orders the kernel calls of one pass, and gives each value a slot."""
+"""The plan of one pass: its steps in order, a slot for each value, and its machine's programs."""
 
-import enum
+import itertools
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pyops._core.dtypes import CODES
-from pyops._fuse import kernels
-from pyops._fuse.graph import Call, Graph, Input
+from pyops._fuse import kernels, registers
+from pyops._fuse.graph import Action, Graph, Role, Value
 from pyops._fuse.kernels import DType
+from pyops._fuse.order import Order
 
 _MAX_OPERANDS = 4
-
-
-class Role(enum.IntEnum):
-    """The values of pyops_fuse_role."""
-
-    INPUT = 0
-    OUTPUT = 1
-    REDUCED = 2
-    FILLED = 3
-    BUFFER = 4
+_NO_OPERAND = -(2**31)
 
 
 @dataclass(eq=False)
 class Slot:
-    """`source` is an input's place among the graph's values, or a result's among the results."""
+    """`source` is an input's row in the graph, or a result's place among the results."""
 
     role: Role
     dtype: DType
+    per_line: bool
     source: int = 0
-    reduction: int = 0
+    in_registers: bool = False
 
 
 @dataclass
 class Step:
+    action: Action
     kernel: int
     slots: list[Slot]  # the operands, then the result
-    values: list[int]  # those of the graph that it computes
+    value: Value
+
+
+@dataclass
+class Segment:
+    first_step: int
+    step_count: int
+    size: int
+    code: list[registers.Instruction]
+    spills: int
 
 
 class Schedule:
-    """Equal calls become one step, and copies none. A buffer is used again once it is free."""
+    """A buffer is used again once it is free."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, rows: bytes) -> None:
+        graph = Graph(rows)
+        order = Order(graph)
         self.steps: list[Step] = []
-        self._graph = graph
-        self._dtypes = self._find_dtypes()
-        firsts, calls = self._merge()
-        results = [firsts[result.value] for result in graph.results]
-        sinks = [
-            Slot(Role.OUTPUT, self._dtypes[value], i)
-            if reduction is None
-            else Slot(Role.REDUCED, self._dtypes[value], i, reduction)
-            for i, (value, reduction) in enumerate(graph.results)
-        ]
-        held = {
-            i: Slot(Role.INPUT if x.is_array else Role.FILLED, self._dtypes[i], i)
-            for i, x in enumerate(graph.values)
-            if isinstance(x, Input)
+        self.segments: list[Segment] = []
+        self._held = {
+            x: Slot(x.role, x.dtype, x.per_line, x.rows[0])
+            for x in graph.values
+            if x.role is not None
         }
-        slots = [*held.values(), *sinks]
-        last_use = {x: call for call in calls for x in call.operands}
-        idle: list[Slot] = []
-        for call, values in calls.items():
-            value, size = values[0], self._dtypes[values[0]].itemsize
-            for x in dict.fromkeys(call.operands):
-                if last_use[x] is call and held[x].role == Role.BUFFER:
-                    idle.append(held[x])
-            # The buffer that was freed last is the likeliest to be in the cache.
-            fits = [slot for slot in idle if slot.dtype.itemsize == size]
-            if value in results:
-                held[value] = sinks[results.index(value)]
-            elif fits:
-                held[value] = fits[-1]
-                idle.remove(fits[-1])
+        self.slots = list(self._held.values())
+        self._idle: list[Slot] = []
+        self._sinks: dict[Value, Slot] = {}
+        steps = order.steps
+        for place, value in enumerate(graph.results):
+            if value in self._sinks or value.role is not None or value.action == Action.REPEAT:
+                value = _again(value)
+                steps.append(value)
+            self._sinks[value] = Slot(Role.OUTPUT, value.dtype, value.per_line, place)
+        self.slots += self._sinks.values()
+        self._last_use = {x: step for step in steps for x in step.operands}
+        for size, group in itertools.groupby(steps, lambda step: order.sizes.get(step, 0)):
+            run = list(group)
+            # A comparison alone is quicker in its own kernel, which packs many bools at a time.
+            if size and (len(run) > 1 or run[0].dtype.kind != "b"):
+                self._add_segment(run, size)
             else:
-                held[value] = Slot(Role.BUFFER, self._dtypes[value])
-                slots.append(held[value])
-            self.steps.append(Step(call.kernel, [held[x] for x in (*call.operands, value)], values))
-        for value, sink in zip(results, sinks, strict=True):
-            if held[value] is not sink:
-                self.steps.append(Step(kernels.mover("copy", sink.dtype), [held[value], sink], []))
-        self.slots = sorted(slots, key=lambda slot: slot.role)
+                for step in run:
+                    self._add_alone(step)
+        self.slots.sort(key=lambda slot: slot.role)
 
-    def _find_dtypes(self) -> list[DType]:
-        dtypes: list[DType] = []
-        for x in self._graph.values:
-            if isinstance(x, Input):
-                dtypes.append(kernels.DTYPES[x.type])
-            else:
-                name, types = kernels.LABELS[x.kernel]
-                moves = name in ("copy", "swap")
-                dtypes.append(dtypes[x.operands[0]] if moves else np.dtype(types[-1]))
-        return dtypes
+    def _add_alone(self, step: Value) -> None:
+        """Only a call may write over its operand."""
+        ended = [x for x in dict.fromkeys(step.operands) if self._last_use[x] is step]
+        self._free(ended if step.action == Action.CALL else [])
+        self._add(step, False)
+        self._free([] if step.action == Action.CALL else ended)
 
-    def _merge(self) -> tuple[list[int], dict[Call, list[int]]]:
-        """For each value, the first that equals it; and each distinct call, with its values."""
-        firsts: list[int] = []
-        calls: dict[Call, list[int]] = {}
-        for i, x in enumerate(self._graph.values):
-            if isinstance(x, Input):
-                firsts.append(i)
-            elif kernels.LABELS[x.kernel][0] == "copy":
-                firsts.append(firsts[x.operands[0]])
-            else:
-                values = calls.setdefault(Call(x.kernel, tuple(firsts[k] for k in x.operands)), [])
-                values.append(i)
-                firsts.append(values[0])
-        return firsts, calls
+    def _add_segment(self, run: list[Value], size: int) -> None:
+        """Its inputs last to its end, since the machine does some elements twice."""
+        inside = set(run)
+        exported = {x for x in run if x in self._sinks or self._last_use[x] not in inside}
+        code, spills = registers.program(run, exported)
+        self.segments.append(Segment(len(self.steps), len(run), size, code, spills))
+        inputs = []
+        for step in run:
+            ended = [x for x in dict.fromkeys(step.operands) if self._last_use[x] is step]
+            self._free([x for x in ended if x in inside])
+            inputs += [x for x in ended if x not in inside]
+            self._add(step, step not in exported)
+        self._free(inputs)
 
-    def packed(self) -> tuple[bytes, bytes, bytes]:
-        """Each pyops_fuse_slot, each pyops_fuse_step, and the source of all but the buffers."""
-        slots, steps = [], []
-        for slot in self.slots:
-            code = CODES[slot.dtype.name] if slot.role == Role.REDUCED else 0
-            slots += [slot.role, slot.dtype.itemsize, slot.reduction, code]
+    def _free(self, values: list[Value]) -> None:
+        """A line's buffer is never free, since a spread slot may be a view of it."""
+        slots = [self._held[x] for x in values]
+        self._idle += [slot for slot in slots if slot.role == Role.BUFFER and not slot.per_line]
+
+    def _add(self, step: Value, in_registers: bool) -> None:
+        role = Role.SPREAD if step.action == Action.REPEAT else Role.BUFFER
+        wanted = role, step.dtype.itemsize, step.per_line, in_registers
+        # The buffer that was freed last is the likeliest to be in the cache.
+        fits = [
+            x
+            for x in self._idle
+            if (x.role, x.dtype.itemsize, x.per_line, x.in_registers) == wanted
+        ]
+        if step in self._sinks:
+            slot = self._sinks[step]
+        elif fits:
+            self._idle.remove(slot := fits[-1])
+        else:
+            self.slots.append(slot := Slot(role, step.dtype, step.per_line, 0, in_registers))
+        self._held[step] = slot
+        operands = [self._held[x] for x in step.operands]
+        self.steps.append(Step(step.action, step.kernel, [*operands, slot], step))
+
+    def packed(self) -> tuple[bytes, ...]:
+        """The four arrays of a pyops_fuse_pass, and the source of each slot before the buffers."""
         number = {slot: i for i, slot in enumerate(self.slots)}
+        spread = {x.slots[1]: number[x.slots[0]] for x in self.steps if x.action == Action.REPEAT}
+        slots, steps, segments, code = [], [], [], list[int]()
+        for x in self.slots:
+            slots += [x.role, x.dtype.itemsize, x.per_line, spread.get(x, 0), x.in_registers]
         for step in self.steps:
-            steps += [step.kernel, *[number[slot] for slot in step.slots]]
-            steps += [0] * (_MAX_OPERANDS - len(step.slots))
-        sources = [slot.source for slot in self.slots if slot.role != Role.BUFFER]
-        return _packed(slots), _packed(steps), _packed(sources)
+            steps += [step.action, step.kernel, _type_of(step), len(step.slots) - 1]
+            steps += [number[slot] for slot in step.slots] + [0] * (_MAX_OPERANDS - len(step.slots))
+        for part in self.segments:
+            segments += [part.first_step, part.step_count, len(code) // 3, len(part.code)]
+            segments += [part.size, part.spills]
+            for form, operands in part.code:
+                places = [-1 - x if isinstance(x, int) else number[self._held[x]] for x in operands]
+                code += [form, *places, _NO_OPERAND, _NO_OPERAND][:3]
+        sources = [slot.source for slot in self.slots if slot.role < Role.BUFFER]
+        return tuple(struct.pack(f"{len(x)}i", *x) for x in (slots, steps, segments, code, sources))
 
-    def rows_of(self, index: int) -> list[int]:
-        """The values behind the flags of a step. After those come the reductions', with none."""
-        return self.steps[index].values if index < len(self.steps) else []
+    def rows_of(self, step: int) -> list[int]:
+        """Those of the graph that are behind a step's flags."""
+        return self.steps[step].value.rows
 
 
-def _packed(fields: list[int]) -> bytes:
-    return struct.pack(f"{len(fields)}i", *fields)
+def _again(value: Value) -> Value:
+    """A step for a result that has none of its own. A line that comes in chunks has no copy."""
+    if value.action == Action.REDUCE:
+        return replace(value, rows=[])
+    copy = kernels.mover("copy", value.dtype)
+    return Value(value.dtype, value.per_line, [], None, Action.CALL, copy, (value,))
+
+
+def _type_of(step: Step) -> int:
+    """The pyops_type of the first operand, or of its parts."""
+    dtype = step.value.operands[0].dtype
+    return CODES[(np.finfo(dtype).dtype if dtype.kind == "c" else dtype).name]

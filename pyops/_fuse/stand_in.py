@@ -14,7 +14,7 @@ _VIEWS = ("reshape", "ravel", "squeeze", "swapaxes", "transpose")
 _WRITERS = ("byteswap", "fill", "partition", "put", "setfield", "sort", "__setstate__")
 # NumPy's other methods only read, and write into `out`.
 _KEEPERS = ("resize", "setflags", "__array__", "__array_wrap__", "__dlpack__", "__reduce_ex__")
-_NEVER_QUICK = ("clip", "item", "tobytes", "tolist")
+_NEVER_QUICK = ("clip", "item", "std", "tobytes", "tolist", "var")
 _KEPT_ATTRIBUTES = ("ctypes", "data", "flat", "__array_interface__", "__array_struct__")
 _OUTLINES = ("device", "flags", "itemsize", "nbytes", "strides", "__array_priority__")
 _CONVERSIONS = (
@@ -104,8 +104,8 @@ def _method(name: str) -> Callable[..., Any]:
             return method(_native.computed(self), *args, **kwargs)
 
         return convert
-    if name in _VIEWS or name in reductions.NAMES:
-        ours = functions.view_by(name) if name in _VIEWS else functions.reduction(name)
+    if name in _VIEWS or name in functions.REDUCTIONS:
+        ours = functions.view_by(name) if name in _VIEWS else functions.REDUCTIONS[name]
         return lambda self, /, *args, **kwargs: _or_numpys(ours, name, self, args, kwargs)
     return lambda self, /, *args, **kwargs: _numpys(name, self, args, kwargs)
 
@@ -135,3 +135,5 @@ def add_methods() -> None:
                 reductions.quick(name) if name in reductions.NAMES else getattr(np.ndarray, name)
             )
             setattr(StandIn, name, _native.Method(quick, general))
+        if name in reductions.CODES:
+            setattr(StandIn, name, _native.Reducing(reductions.CODES[name], vars(StandIn)[name]))

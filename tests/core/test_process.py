@@ -32,6 +32,9 @@ calls = [
     lambda: po.argmax(wide(np.zeros(10**8, bool), 10**6, 10**8), 1),
     lambda: po.logsumexp(wide(1.0, 2, 10**14), 1),
     lambda: po.fuse(lambda x: np.sin(x).sum())(wide(1.0, 10**12)),
+    lambda: po.fuse(lambda x: np.sin(x).max(0))(wide(row, 10**7, 10**6)),
+    lambda: po.fuse(lambda x: np.sin(x).var(1))(wide(1.0, 2, 10**12)),
+    lambda: po.fuse(lambda x: po.softmax(np.sin(x)).max(1))(wide(row[:9999], 10**7, 9999)),
     lambda: po.max_pool(wide(row, 10**7, 10**6), (10**6,)),
 ]
 def stop(*_): raise KeyboardInterrupt
@@ -49,7 +52,7 @@ for call in calls:
 
 @pytest.mark.parametrize("threads", ["1", "3"])
 def test_ctrl_c_ends_a_long_call(threads):
-    assert run(ENDLESS, threads).split() == ["stopped"] * 10
+    assert run(ENDLESS, threads).split() == ["stopped"] * 13
 
 
 @pytest.mark.parametrize(

@@ -256,7 +256,7 @@ def test_a_long_axis_in_tiles_has_the_bits_of_the_whole(code, axis):
     )
     names = ["sum", "mean"] + ["min", "max"] * (code != "F")
     fused = po.fuse(lambda x: [getattr(np.where(x, x, x), name)(axis) for name in names])
-    assert "a tile at a time" in fused.explain(x)
+    assert f"along the axes ({axis},)" in fused.explain(x).partition("\npass 1")[2]
     got = fused(x)
     assert_same(got, [getattr(po, name)(x, axis) for name in names])
 
@@ -294,7 +294,7 @@ def test_the_plan_cache_is_bounded_and_holds_no_array():
 
 @host
 def test_one_plan_serves_every_size_and_every_value_of_a_number():
-    fused = po.fuse(lambda x, s: x * s - 1)
+    fused = po.fuse(lambda x, s: x * s - x * x)
     fused(np.ones(5000), 0.5)
     plans = _native.counts()["plans"]
     for i in range(20):
@@ -365,4 +365,79 @@ def test_a_result_is_computed_in_out():
 def test_a_value_that_is_reduced_in_tiles_is_not_computed_again():
     x = np.ones((600, 600))
     text = po.fuse(lambda x: (x * x).sum(0)).explain(x)
-    assert "a tile at a time" in text and text.count("\npass ") == 1
+    assert " = sum(t0)" in text and text.count("\npass ") == 1
+
+
+@host
+def test_a_small_call_checks_its_out_as_a_large_one_does():
+    fused, x = po.fuse(lambda x: x[::-1] * 2), np.arange(6.0)
+    y = fused(x)[::-1] / 2
+    for out in (np.empty(6), np.empty(12)[::2], np.empty(6, "f4"), y):
+        assert fused(y if out is y else x, out=out) is out
+        assert out.tolist() == [10, 8, 6, 4, 2, 0]
+    for out, error in ((np.empty(5), ValueError), (np.empty(6, int), TypeError)):
+        with pytest.raises(error):
+            fused(x, out=out)
+    with pytest.raises(ValueError, match="read-only"):
+        fused(x, out=np.broadcast_to(x, 6))
+
+
+@host
+def test_a_brief_function_runs_at_once_on_larger_arrays_too():
+    fused, x = po.fuse(lambda x: x * x), np.ones(8000)
+    assert [counted(fused, x)[1] for _ in range(3)] == [1, 1, 0]
+    assert counted(fused, np.ones(40_000))[1] == 1
+
+
+@host
+@pytest.mark.parametrize("way", ["global", "closure", "default", "code"])
+def test_an_argument_that_comes_within_reach_later_is_noticed(way):
+    text = """
+def make(enclosed=None):
+    def function(x, default=None):
+        y = x * 2 + 1 - 1
+        for alias in (GLOBAL, enclosed, default, helper()):
+            if isinstance(alias, np.ndarray):
+                alias[:] = 0
+        return y
+    return function
+"""
+    exec(text, names := {"np": np})
+    exec("GLOBAL = None\ndef helper(): return None", names)
+    function, x = names["make"](), np.ones(5000)
+    fused = po.fuse(function)
+    for _ in range(3):
+        fused(x)
+    if way == "global":
+        names["GLOBAL"] = x
+    elif way == "closure":
+        function.__closure__[0].cell_contents = x
+    elif way == "default":
+        function.__defaults__ = (x,)
+    else:
+        names["helper"].__code__, names["OTHER"] = (lambda: OTHER).__code__, x  # noqa: F821
+    assert (fused(x) == 2).all() and not x.any()
+
+
+@host
+def test_a_dear_value_that_was_computed_twice_is_kept_the_next_time():
+    def function(x):
+        gate = np.exp(np.sin(x) * 0.125)
+        return np.cumsum(gate * x) * gate
+
+    _native.forget_plans()
+    fused = po.fuse(function)
+    assert [fused.explain(X).count(" = exp(") for _ in range(2)] == [2, 1]
+
+
+@host
+def test_a_small_operand_is_copied_rather_than_its_large_reader_computed():
+    def function(x, bias):
+        y = x + bias
+        bias += 1
+        return y * bias
+
+    x, bias = np.ones((100, 100)), np.arange(100.0)
+    got, passes = counted(po.fuse(function), x, bias.copy())
+    assert passes == 1
+    assert_same(got, function(x, bias))

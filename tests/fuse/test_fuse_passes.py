@@ -177,3 +177,12 @@ def test_many_reductions(fusing):
         return x
 
     assert_as_undecorated(function, GRID)
+
+
+@host
+@pytest.mark.parametrize("shape", [(96, 128), (3000, 128)])
+def test_reductions_along_two_axes_meet_in_one_operation(shape):
+    def function(x):
+        return (x - x.max(axis=1, keepdims=True)) * (x.min(axis=0, keepdims=True) * 2)
+
+    assert_as_undecorated(function, np.random.default_rng(0).integers(-9999, 9999, shape) / 8)

@@ -42,3 +42,16 @@ typedef struct {
    Returns the status, and leaves the FP flags as they were. */
 PYOPS_API int pyops_reduce(const pyops_reduce_plan* plan, const int64_t* axes, const void* x,
                            void* out, void* second_out);
+
+/* A dense array of three axes, of which the second is reduced. None has the size 0. */
+typedef struct {
+  int type;  /* a pyops_type */
+  int parts; /* 2 for complex numbers, which only a sum or a mean takes; else 1 */
+  int64_t outer, length, inner;
+} pyops_slab;
+
+/* A kind for slabs of float32 or float64: the sum of squared deviations from the mean. */
+#define PYOPS_REDUCE_SQUARES 16
+
+/* As pyops_reduce, with less to prepare. It does not take PYOPS_REDUCE_MINMAX. */
+PYOPS_API int pyops_reduce_slab(int kind, const pyops_slab* slab, const void* x, void* out);

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <cstring>
 #include <limits>
 
 namespace pyops {
@@ -16,6 +18,19 @@ template <class T>
 T unscaled_mean(T scaled) {
   constexpr T kLargest = std::numeric_limits<T>::max() * kMeanScale;
   return std::isfinite(scaled) ? std::clamp(scaled, -kLargest, kLargest) / kMeanScale : scaled;
+}
+
+// Replaces each mean that is not finite, from the means of the scaled values.
+template <class T>
+void mend_means(char* means, const char* scaled, int64_t count) {
+  for (int64_t at = 0; at < count * int64_t(sizeof(T)); at += sizeof(T)) {
+    T mean;
+    std::memcpy(&mean, means + at, sizeof mean);
+    if (std::isfinite(mean)) continue;
+    std::memcpy(&mean, scaled + at, sizeof mean);
+    mean = unscaled_mean(mean);
+    std::memcpy(means + at, &mean, sizeof mean);
+  }
 }
 
 }  // namespace pyops

@@ -1,286 +1,238 @@
-// Runs a fused expression in blocks small enough for its temporaries to stay in the cache.
+// Fusion's C interface: finds the kernels of a pass, and shares its tiles among threads.
 #include <algorithm>
 #include <atomic>
 #include <cstring>
 
 #include "core/call_stack.h"
 #include "core/fp_flags.h"
-#include "core/fp_mode.h"
 #include "core/interrupt.h"
-#include "core/scratch.h"
-#include "core/strided.h"
+#include "core/rounding.h"
+#include "core/route.h"
 #include "core/threads.h"
 #include "elementwise/elementwise.h"
-#include "fuse/kernels/table.h"
+#include "fuse/worker.h"
 #include "pyops/axes.h"
+#include "pyops/settings.h"
 #include "reduce/reduce.h"
 
 namespace pyops {
 
 PYOPS_DISPATCH(FuseKernelTable, cast_kernels)
+PYOPS_DECLARE_TABLE(scalar, TileKernels, tile_table)
 
+namespace fuse {
 namespace {
 
-constexpr int64_t kLongestBlock = 2048, kShortestBlock = 8;
-// A block is halved until its slots fit the L1 cache, but below kUsualBlock calls cost more than
-// misses do, and only the bound on memory shortens it further.
-constexpr int64_t kCacheBytes = 24 << 10, kUsualBlock = 256, kMostBytes = 1 << 20;
-// Elements times steps.
-constexpr int64_t kGrainWork = 1 << 17;
-// A reduction's chunks grow until there are no more than this many, or they reach the longest.
-constexpr int64_t kMostChunks = 1 << 13, kLongestChunk = 1 << 15;
-constexpr int kLine = 64;
+// The least work for a thread, in elements times the cost of the steps.
+constexpr int64_t kGrainWork = 1 << 19;
+constexpr int64_t kCostOfMath = 16;
+// More shares than threads, so that a thread that starts late or is preempted holds up little.
+constexpr int64_t kSharesPerThread = 8;
 
-// Along an axis of a shape with `rank` axes, which `x` is broadcast to.
-ptrdiff_t stride_along(const pyops_fuse_array& x, int axis, int rank) {
-  axis -= rank - x.rank;
-  return axis < 0 || x.shape[axis] == 1 ? 0 : x.strides[axis];
-}
-
-void add_flags(int& shared, int flags) {
-  if (flags & ~__atomic_load_n(&shared, __ATOMIC_RELAXED)) {
-    __atomic_fetch_or(&shared, flags, __ATOMIC_RELAXED);
-  }
-}
-
-struct Kernel {
-  Loop::Block block;
-  bool keeps_flags;
-  bool changes_mode;  // It needs the default FP mode, and the caller has another.
-  unsigned repeated = 0;
-};
-
-// What the threads of one call share.
-struct SharedPass {
-  const pyops_fuse_pass& pass;
-  const pyops_fuse_call& call;
-  const Axes& axes;
-  const Kernel* kernels = nullptr;
-  int inputs = 0, arrays = 0, reductions = 0;
-  int64_t block = 0, chunk = 0, chunks = 0;
-  ReducePartial* partials = nullptr;
-};
-
-// One thread's buffers, and its way through a range of the elements.
-class Worker {
- public:
-  explicit Worker(const SharedPass& shared) : shared_(shared), slots_(shared.pass.slots) {}
-
-  bool prepare(int64_t count) {
-    const int total = shared_.pass.slot_count;
-    const auto bytes_of = [&](int slot) {
-      const int role = slots_[slot].role;
-      const int64_t length =
-          std::min(count, role == PYOPS_FUSE_REDUCED ? shared_.chunk : shared_.block);
-      return (length * slots_[slot].size + kLine - 1) & -kLine;
-    };
-    size_t bytes = 2 * total * sizeof(char*) + shared_.arrays + kLine;
-    for (int slot = 0; slot < total; ++slot) bytes += bytes_of(slot);
-    if (!memory_.reserve(bytes)) return false;
-    at_ = reinterpret_cast<char**>(memory_.get());
-    buffers_ = at_ + total;
-    dense_ = reinterpret_cast<bool*>(buffers_ + total);
-    char* next = reinterpret_cast<char*>(dense_ + shared_.arrays);
-    next += -uintptr_t(next) % kLine;
-    for (int slot = 0; slot < total; next += bytes_of(slot++)) {
-      const pyops_fuse_slot& s = slots_[slot];
-      at_[slot] = buffers_[slot] = next;
-      if (s.role == PYOPS_FUSE_FILLED) {
-        stride_kernels().copy(s.size)(next, s.size, shared_.call.operands[slot].data, 0,
-                                      std::min(count, shared_.block));
-      } else if (slot < shared_.arrays) {
-        dense_[slot] = shared_.axes.of_array(slot).is_dense(s.size) && !must_buffer(slot);
-      }
-    }
-    return true;
-  }
-
-  void run(int64_t begin, int64_t end) {
-    take_fp_flags();
-    for (int64_t count; begin < end; begin += count) {
-      count = std::min(shared_.block, end - begin);
-      point_at(begin, count);
-      // Reading the flags after each step would cost as much as a cheap step does. So they are
-      // read once a block, until the first one shows; that block is then run again.
-      if (!careful_) {
-        const int derived = run_steps(count);
-        careful_ = derived | take_fp_flags();
-      }
-      if (careful_) run_steps_carefully(count);
-      store(begin, count);
-      reduce(begin, count, end);
-    }
-  }
-
- private:
-  // The inputs must stay as they are until the block is done.
-  bool must_buffer(int slot) const { return slot >= shared_.inputs && shared_.call.in_place; }
-
-  void point_at(int64_t begin, int64_t count) {
-    for (int slot = 0; slot < shared_.arrays; ++slot) {
-      char* const data = shared_.call.operands[slot].data;
-      const int size = slots_[slot].size;
-      if (dense_[slot]) {
-        at_[slot] = data + begin * size;
-        continue;
-      }
-      const Axes axes = shared_.axes.of_array(slot);
-      if (!must_buffer(slot) && axes.inner().stride == size && count <= axes.left_in_run(begin)) {
-        at_[slot] = data + axes.offset(begin);
-      } else {
-        at_[slot] = buffers_[slot];
-        if (slot < shared_.inputs) axes.read(data, size, begin, count, at_[slot]);
-        if (shared_.call.buffered) add_flags(shared_.call.buffered[slot], 1);
-      }
-    }
-    for (int slot = shared_.arrays; slot < shared_.arrays + shared_.reductions; ++slot) {
-      at_[slot] = buffers_[slot] + (begin & (shared_.chunk - 1)) * slots_[slot].size;
-    }
-  }
-
-  int run_step(int step, int64_t count) const {
-    const int32_t* const slots = shared_.pass.steps[step].slots;
-    char* const data[] = {at_[slots[0]], at_[slots[1]], at_[slots[2]], at_[slots[3]]};
-    const DefaultFpMode mode(shared_.kernels[step].changes_mode);
-    return shared_.kernels[step].block(data, count, shared_.kernels[step].repeated);
-  }
-
-  int run_steps(int64_t count) const {
-    int flags = 0;
-    for (int step = 0; step < shared_.pass.step_count; ++step) flags |= run_step(step, count);
-    return flags;
-  }
-
-  void run_steps_carefully(int64_t count) const {
-    for (int step = 0; step < shared_.pass.step_count; ++step) {
-      const int derived = run_step(step, count), raised = take_fp_flags();
-      add_flags(shared_.call.flags[step],
-                derived | (shared_.kernels[step].keeps_flags ? raised : 0));
-    }
-  }
-
-  void store(int64_t begin, int64_t count) const {
-    for (int slot = shared_.inputs; slot < shared_.arrays; ++slot) {
-      if (at_[slot] != buffers_[slot]) continue;
-      shared_.axes.of_array(slot).write(shared_.call.operands[slot].data, slots_[slot].size, begin,
-                                        count, at_[slot]);
-    }
-  }
-
-  void reduce(int64_t begin, int64_t count, int64_t end) const {
-    const int64_t filled = (begin & (shared_.chunk - 1)) + count;
-    if (filled < shared_.chunk && begin + count < end) return;
-    for (int i = 0, slot = shared_.arrays; i < shared_.reductions; ++i, ++slot) {
-      shared_.partials[i * shared_.chunks + begin / shared_.chunk] = reduce_partial(
-          slots_[slot].reduction, pyops_type(slots_[slot].type), buffers_[slot], filled);
-      add_flags(shared_.call.flags[shared_.pass.step_count + slot], take_fp_flags());
-    }
-  }
-
-  const SharedPass& shared_;
-  const pyops_fuse_slot* slots_;
-  Scratch<char, 2048> memory_;
-  char **at_, **buffers_;  // Where each slot's block is now, and the slot's own memory.
-  bool* dense_;
-  bool careful_ = false;
-};
+Route registers_route("fuse.registers");
 
 Kernel resolve(int number, bool other_mode, pyops_fuse_kernel* label) {
   if (number < 0) {
     const FuseKernel& kernel = active_cast_kernels().kernels[-1 - number];
     if (label) *label = kernel.label;
     // Those that keep their flags are arithmetic, casts that NumPy rounds by the mode, and moves.
-    return {kernel.block, kernel.keeps_flags, other_mode && !kernel.keeps_flags};
+    return {kernel.block, kernel.keeps_flags, other_mode && !kernel.keeps_flags, false};
   }
   const Loop& loop = loop_of(active_backend(), number);
   if (label) {
     label->name = pyops_op_at(loop.signature.op)->name;
     std::memcpy(label->types, loop.signature.types, sizeof label->types);
   }
-  return {loop.block, loop.keeps_flags, other_mode && !loop.follows_mode};
+  return {loop.block, loop.keeps_flags, other_mode && !loop.follows_mode, loop.cheap};
 }
 
-void size_up(SharedPass& shared) {
-  int64_t element_bytes = 0, cached_bytes = 0;
-  for (int slot = 0; slot < shared.pass.slot_count; ++slot) {
-    const int role = shared.pass.slots[slot].role;
-    shared.inputs += role == PYOPS_FUSE_INPUT;
-    shared.arrays += role <= PYOPS_FUSE_OUTPUT;
-    shared.reductions += role == PYOPS_FUSE_REDUCED;
-    element_bytes += shared.pass.slots[slot].size;
-    // Most kernels read only the start of a filled slot.
-    if (role != PYOPS_FUSE_FILLED) cached_bytes += shared.pass.slots[slot].size;
+int threads_for(const SharedPass& shared) {
+  int64_t cost = shared.tiling.arrays;
+  for (int i = 0; i < shared.pass.step_count; ++i) {
+    const pyops_fuse_step& step = shared.pass.steps[i];
+    const bool is_math = step.action == PYOPS_FUSE_CALL
+                             ? step.kernel >= 0 && !shared.kernels[i].is_cheap
+                             : step.action == PYOPS_FUSE_REDUCE && !takes_chunks(step.kernel);
+    cost += is_math ? kCostOfMath : 1;
   }
-  shared.block = kLongestBlock;
-  while (shared.block > kUsualBlock && shared.block * cached_bytes > kCacheBytes) shared.block /= 2;
-  while (shared.block > kShortestBlock && shared.block * element_bytes > kMostBytes)
-    shared.block /= 2;
-  shared.chunk = shared.block;
-  if (shared.reductions) {
-    shared.chunk = std::max<int64_t>(shared.block, kReduceChunk);
-    while (shared.axes.size / shared.chunk > kMostChunks && shared.chunk < kLongestChunk)
-      shared.chunk *= 2;
-    shared.chunks = (shared.axes.size - 1) / shared.chunk + 1;
-  }
+  const int64_t grains = shared.tiling.shape.count() / divide_up(kGrainWork, cost);
+  return int(std::clamp<int64_t>(grains, 1, pyops_get_num_threads()));
 }
 
-int run_pass(const pyops_fuse_pass* pass, const pyops_fuse_call* call) {
-  const Interruptible scope;
-  const auto is_array = [](const pyops_fuse_slot& slot) { return slot.role <= PYOPS_FUSE_OUTPUT; };
-  const int arrays = int(std::count_if(pass->slots, pass->slots + pass->slot_count, is_array));
-  if (std::count(call->shape, call->shape + call->rank, 0)) return 0;
-  Scratch<int64_t, 32> table;
-  if (!table.reserve((call->rank + 1) * (arrays + 1))) return -1;
-  for (int k = 0, i = 0; k < call->rank; ++k) {
-    table[i++] = call->shape[call->order[k]];
-    for (int array = 0; array < arrays; ++array) {
-      table[i++] = stride_along(call->operands[array], call->order[k], call->rank);
-    }
-  }
-  const Axes axes(table.get(), pyops_merge_axes(table.get(), call->rank, arrays), arrays);
-
-  SharedPass shared = {*pass, *call, axes};
-  size_up(shared);
-  Scratch<Kernel, 64> kernels;
-  Scratch<ReducePartial, 32> partials;
-  if (!kernels.reserve(pass->step_count) || !partials.reserve(shared.reductions * shared.chunks)) {
-    return -1;
-  }
-  shared.kernels = kernels.get();
-  shared.partials = partials.get();
-  const bool other_mode = fp_mode::departures();
-  for (int step = 0; step < pass->step_count; ++step) {
-    kernels[step] =
-        resolve(pass->steps[step].kernel, other_mode, call->ran ? call->ran + step : nullptr);
-    for (int i = 0; i < PYOPS_MAX_OPERANDS - 1; ++i) {
-      const int role = pass->slots[pass->steps[step].slots[i]].role;
-      kernels[step].repeated |= (role == PYOPS_FUSE_FILLED) << i;
-    }
-  }
-
-  int64_t grain = shared.chunk;
-  while (grain * (pass->step_count + 1) < kGrainWork) grain *= 2;
-  std::atomic<bool> failed{false};
-  parallel_for(axes.size, grain, [&](int64_t begin, int64_t end) {
+// Calls body(worker, share) for each share, until the call is interrupted or fails.
+template <class Body>
+void share_out(SharedPass& shared, int threads, int64_t shares, const Body& body) {
+  std::atomic<int64_t> next{0};
+  parallel_for(std::min<int64_t>(threads, shares), 1, [&](int64_t, int64_t) {
+    int64_t share = next++;
+    if (share >= shares) return;
     Worker worker(shared);
-    if (worker.prepare(end - begin)) {
-      worker.run(begin, end);
-    } else {
-      failed = true;
+    if (!worker.prepare()) return;
+    do body(worker, share);
+    while ((share = next++) < shares && !interrupted());
+  });
+}
+
+// Where the i-th of `parts` nearly equal parts of `count` starts.
+int64_t start_of(int64_t i, int64_t parts, int64_t count) {
+  return i * (count / parts) + std::min(i, count % parts);
+}
+
+void run_tiles(SharedPass& shared, int threads) {
+  const int64_t tiles = shared.tiling.tiles;
+  const int64_t shares = threads == 1 ? 1 : std::min(tiles, 4 * kSharesPerThread * threads);
+  share_out(shared, threads, shares, [&](Worker& worker, int64_t share) {
+    const int64_t begin = start_of(share, shares, tiles), end = start_of(share + 1, shares, tiles);
+    for (int64_t tile = begin; tile < end && (tile == begin || !interrupted()); ++tile) {
+      worker.run(tile);
     }
   });
-  if (failed || (shared.reductions && interrupted())) return -1;
+}
 
-  for (int i = 0, slot = arrays; i < shared.reductions; ++i, ++slot) {
-    reduce_finish(pass->slots[slot].reduction, pyops_type(pass->slots[slot].type),
-                  shared.partials + i * shared.chunks, shared.chunks, axes.size,
-                  call->operands[slot].data);
-    call->flags[pass->step_count + slot] |= take_fp_flags();
+// If there are few tiles, threads also share the chunks of each.
+void run_chunks(SharedPass& shared, int threads) {
+  const Tiling& tiling = shared.tiling;
+  const int64_t chunks = divide_up(tiling.length, tiling.chunk);
+  const int64_t wanted = threads == 1 ? 1 : divide_up(kSharesPerThread * threads, tiling.tiles);
+  const int64_t part = power_of_two_floor(2 * divide_up(chunks, wanted) - 1);
+  const int64_t parts = divide_up(chunks, part);
+  if (parts == 1) {
+    return share_out(shared, threads, tiling.tiles, [&](Worker& worker, int64_t tile) {
+      worker.start(tile);
+      worker.add_chunks(0, chunks);
+      worker.finish();
+    });
   }
-  return 0;
+  Worker last(shared);
+  if (!last.prepare()) return;
+  const int64_t bytes = last.state_bytes();
+  Scratch<char> states;
+  if (!states.reserve(tiling.tiles * parts * bytes))
+    return void(shared.status = PYOPS_FUSE_NO_MEMORY);
+  share_out(shared, threads, tiling.tiles * parts, [&](Worker& worker, int64_t share) {
+    worker.start(share / parts);
+    worker.add_chunks(share % parts * part, std::min(chunks, (share % parts + 1) * part));
+    worker.save_state(&states[share * bytes]);
+  });
+  for (int64_t tile = 0; tile < tiling.tiles && !shared.status && !interrupted(); ++tile) {
+    last.start(tile);
+    for (int64_t i = 0; i < parts; ++i) last.add_state(&states[(tile * parts + i) * bytes]);
+    last.finish();
+  }
+}
+
+// A stencil in place. Each tile's results wait in a ring until no later tile reads the elements
+// that they replace. Those at the ends of a thread's share wait until all threads are done.
+void run_lagging(SharedPass& shared, int threads) {
+  const Tiling& tiling = shared.tiling;
+  int target = 0;
+  while (shared.pass.slots[target].role != PYOPS_FUSE_OUTPUT) ++target;
+  const int size = shared.pass.slots[target].size;
+  const int64_t delay = tiling.delay, tiles = tiling.tiles;
+  const int64_t shares = std::clamp<int64_t>(tiles / (4 * delay), 1, threads);
+  const int64_t tile_bytes = round_up(tiling.most_elements * size, Reused::kAlignment);
+  const int64_t places = 2 * delay + 1;
+  Reused memory;
+  if (!memory.reserve(shares * places * tile_bytes))
+    return void(shared.status = PYOPS_FUSE_NO_MEMORY);
+
+  // Those before `ring` are read by the share before.
+  const auto ring_of = [&](int64_t share) {
+    return share ? start_of(share, shares, tiles) + delay : 0;
+  };
+  const auto place_of = [&](int64_t share, int64_t tile) {
+    const int64_t in_ring = tile - ring_of(share);
+    const int64_t place = in_ring < 0 ? places + in_ring : in_ring % (delay + 1);
+    return memory.get() + (share * places + place) * tile_bytes;
+  };
+  const auto store = [&](int64_t share, int64_t tile) {
+    Box box;
+    int64_t strides[kMaxRank];
+    tiling.place(tile, box);
+    dense_strides(box, size, strides);
+    char* const data = shared.call.operands[target].data + box.offset(tiling.strides(target));
+    copy_box(box, size, {data, tiling.strides(target)}, {place_of(share, tile), strides});
+  };
+  share_out(shared, threads, shares, [&](Worker& worker, int64_t share) {
+    const int64_t end = start_of(share + 1, shares, tiles), ring = ring_of(share);
+    for (int64_t tile = start_of(share, shares, tiles); tile < end && !interrupted(); ++tile) {
+      worker.run(tile, place_of(share, tile));
+      if (tile - delay >= ring) store(share, tile - delay);
+    }
+  });
+  for (int64_t share = 0; share < shares && !shared.status && !interrupted(); ++share) {
+    const int64_t end = start_of(share + 1, shares, tiles);
+    for (int64_t tile = start_of(share, shares, tiles); tile < ring_of(share); ++tile) {
+      store(share, tile);
+    }
+    for (int64_t tile = end - delay; tile < end; ++tile) store(share, tile);
+  }
+}
+
+// A pass that only reduces one array leaves it to the reductions' own driver, which reads any
+// layout in place. False if this is not such a pass.
+bool run_alone(SharedPass& shared) {
+  const pyops_fuse_pass& pass = shared.pass;
+  const pyops_fuse_step& step = pass.steps[0];
+  const Tiling& tiling = shared.tiling;
+  if (pass.step_count != 1 || tiling.arrays != 2 || step.action != PYOPS_FUSE_REDUCE ||
+      step.kernel == PYOPS_REDUCE_SQUARES || pass.slots[0].size != kTypes[step.type].size) {
+    return false;
+  }
+  const pyops_fuse_slot& result = pass.slots[1];
+  Shape results;
+  result.per_line ? tiling.per_line(tiling.shape, results) : results.assign(tiling.shape);
+  if (shared.call.in_place || !is_dense(results, result.size, tiling.strides(1))) return false;
+  pyops_reduce_plan plan = {step.kernel, step.type, 0, 0, 0, 0, 0};
+  int64_t axes[3 * (kMaxRank + 2)], *group = axes;
+  for (const bool is_reduced : {false, true}) {
+    int count = 0;
+    for (int d = 0; d < tiling.shape.rank; ++d) {
+      if (tiling.is_reduced(d) != is_reduced) continue;
+      int64_t* const axis = group + 3 * count++;
+      axis[0] = tiling.shape.extents[d], axis[1] = tiling.strides(0)[d];
+      axis[2] = result.per_line ? 0 : tiling.strides(1)[d];
+    }
+    group += 3 * ((is_reduced ? plan.reduced : plan.kept) = pyops_merge_axes(group, count, 2));
+  }
+  const pyops_fuse_array* const operands = shared.call.operands;
+  const int status = reduce_strided(plan, axes, operands[0].data, operands[1].data);
+  shared.call.flags[0] |= flags_of(status);
+  shared.status = status & PYOPS_REDUCE_NO_MEMORY ? PYOPS_FUSE_NO_MEMORY : 0;
+  return true;
+}
+
+int run_pass(const pyops_fuse_pass& pass, const pyops_fuse_call& call) {
+  const Interruptible scope;
+  if (std::count(call.shape, call.shape + call.rank, 0)) return 0;
+  SharedPass shared(pass, call);
+  Scratch<Kernel, 64> kernels;
+  if (!kernels.reserve(pass.step_count) || !shared.tiling.prepare(pass, call)) {
+    return PYOPS_FUSE_NO_MEMORY;
+  }
+  take_fp_flags();
+  if (run_alone(shared)) return shared.status;
+
+  const bool other_mode = fp_mode::departures();
+  for (int i = 0; i < pass.step_count; ++i) {
+    const pyops_fuse_step& step = pass.steps[i];
+    if (step.action != PYOPS_FUSE_CALL) continue;
+    kernels[i] = resolve(step.kernel, other_mode, call.ran ? call.ran + i : nullptr);
+    for (int k = 0; k < step.operand_count; ++k) {
+      kernels[i].repeated |= (pass.slots[step.slots[k]].role == PYOPS_FUSE_FILLED) << k;
+    }
+  }
+  shared.kernels = kernels.get();
+  // In another FP mode, the steps of one segment would each need their own.
+  shared.uses_registers =
+      pass.segment_count && !other_mode && tile_kernels().machines[0][0] && registers_route.take();
+  const int threads = threads_for(shared);
+  (shared.tiling.chunk ? run_chunks : call.lag ? run_lagging : run_tiles)(shared, threads);
+  return shared.status;
 }
 
 }  // namespace
+}  // namespace fuse
 }  // namespace pyops
 
 using namespace pyops;
@@ -290,6 +242,11 @@ const pyops_fuse_kernel* pyops_fuse_kernel_at(int number) {
   return number >= 0 && number < table.count ? &table.kernels[number].label : nullptr;
 }
 
+const char* pyops_fuse_form_at(int form) {
+  const TileKernels& table = scalar::tile_table;
+  return form >= 0 && form < table.form_count ? table.forms[form] : nullptr;
+}
+
 int pyops_fuse_run(const pyops_fuse_pass* pass, const pyops_fuse_call* call) {
-  return result_with_enough_stack([&] { return run_pass(pass, call); });
+  return result_with_enough_stack([&] { return fuse::run_pass(*pass, *call); });
 }

@@ -1,5 +1,5 @@
 // Gather's C interface: tiles, threads and the fill row.
-#include "pyops/gather.h"
+#include "gather/gather.h"
 
 #include <algorithm>
 #include <atomic>
@@ -229,6 +229,27 @@ int64_t first_bad_row(const pyops_gather_layout* layout, pyops_gather_indices in
 }
 
 }  // namespace
+
+bool look_up(const LookUpTable& table, pyops_gather_indices indices, int64_t count, char* out) {
+  static const int64_t kStarts[kGatherTile] = {};
+  const GatherKernels& kernels = active_gather_kernels();
+  const uintptr_t source = reinterpret_cast<uintptr_t>(table.data);
+  const bool is_large = table.length * std::abs(table.stride) > kPrefetchSpan;
+  const GatherLookUp quick =
+      table.stride == table.size && !is_large ? kernels.look_up(indices, table.size) : nullptr;
+  alignas(64) int64_t offsets[kGatherTile];
+  for (int64_t done = 0; done < count; done += kGatherTile, out += kGatherTile * table.size) {
+    const int rows = int(std::min<int64_t>(kGatherTile, count - done));
+    const char* const first = static_cast<const char*>(indices.data) + done * indices.bytes;
+    if (quick && quick(source, table.length, first, rows, out)) continue;
+    const GatherMember member{
+        {first, indices.bytes, indices.is_signed}, nullptr, table.length, table.stride};
+    if (!kernels.resolve(member, PYOPS_GATHER_RAISE, 0, kStarts, offsets, rows)) return false;
+    kernels.copy({source, offsets, rows, table.size, is_large, 0, 0}, out);
+  }
+  return true;
+}
+
 }  // namespace pyops
 
 using namespace pyops;

@@ -9,6 +9,8 @@
 #include "core/rounding.h"
 #include "core/route.h"
 #include "core/threads.h"
+#include "pyops/axes.h"
+#include "reduce/chunks.h"
 #include "reduce/routes.h"
 #include "reduce/walk.h"
 
@@ -32,18 +34,7 @@ Axes reduced_axes(const pyops_reduce_plan& plan, const int64_t* axes) {
   return {axes + 3 * plan.kept, plan.reduced, 2};
 }
 
-// Replaces each mean that is not finite. See Note [A mean does not overflow].
-template <class T>
-void mend_means(char* means, const char* scaled, int64_t count) {
-  for (int64_t at = 0; at < count * int64_t(sizeof(T)); at += sizeof(T)) {
-    T mean;
-    std::memcpy(&mean, means + at, sizeof mean);
-    if (std::isfinite(mean)) continue;
-    std::memcpy(&mean, scaled + at, sizeof mean);
-    mean = unscaled_mean(mean);
-    std::memcpy(means + at, &mean, sizeof mean);
-  }
-}
+constexpr int64_t kMostRowElements = 32 << 10;
 
 // The kernels for one kind of reduction of one type.
 class Reduction {
@@ -138,37 +129,30 @@ class Reduction {
     return divides() && kTypes[type_].is_float() && type_ != PYOPS_FLOAT16;
   }
 
-  ReducePartial partial(const char* data, int64_t count) const {
-    constexpr int64_t kConverted = 1024;
-    const Convert convert = rescales_ ? sum_.prepare[1] : convert_;
-    ReducePartial result = {};
-    if (convert && count > kConverted) {
-      const int64_t half = power_of_two_floor(count - 1);
-      ReducePartial second = partial(data + half * in_size_, count - half);
-      result = partial(data, half);
-      merge(result.bytes, second.bytes);
-      return result;
-    }
-    alignas(64) char converted[kConverted * 8];
-    if (convert) convert(data, converted, count);
-    char* const row = convert ? converted : const_cast<char*>(data);
-    pass().reducer->rows({&row, 1, count}, {result.bytes, nullptr}, {pass().order, true, 0, 0});
-    return result;
+  // Dense rows that are in the cache need none of a Walker's planning.
+  bool takes_rows(const pyops_slab& slab) const {
+    if (slab.inner > 1 || slab.outer * slab.length > kMostRowElements) return false;
+    if (convert_ || is_buffered() || search_.positions || type_ == PYOPS_BOOL) return false;
+    return slab.outer < kFewestShortRows || slab.length > (extremes_ ? 256 : 31);
   }
 
-  // Merges one member of all the partials pairwise, and finishes that.
-  void finish(ReducePartial* partials, int64_t count, char (ReducePartial::*member)[8],
-              int64_t length, char* out) const {
-    for (int64_t gap = 1; gap < count; gap *= 2) {
-      for (int64_t i = 0; i + gap < count; i += 2 * gap) {
-        merge(partials[i].*member, partials[i + gap].*member);
+  void run_rows(const pyops_slab& slab, const char* data, char* out) const {
+    constexpr int64_t kBatch = 64;
+    char* rows[kBatch];
+    alignas(64) char totals[kBatch * 8];
+    for (int64_t first = 0; first < slab.outer; first += kBatch, out += kBatch * out_size_) {
+      const int64_t count = std::min(kBatch, slab.outer - first);
+      for (int64_t i = 0; i < count; ++i) {
+        rows[i] = const_cast<char*>(data) + (first + i) * slab.length * in_size_;
       }
+      pass().reducer->rows({rows, count, slab.length}, {totals, nullptr},
+                           {pass().order, true, 0, 0});
+      extremes_ ? extremes_->unkey(totals, out, count, search_.order)
+                : write_sums(totals, nullptr, slab.length, out, count);
     }
-    char* const total = partials[0].*member;
-    extremes_ ? extremes_->unkey(total, out, 1, search_.order)
-              : write_sums(total, nullptr, length, out, 1);
-    as_bools(out, 1);
   }
+
+  int out_size() const { return out_size_; }
 
  private:
   bool writes() const { return kind_.has(Kind::kEachElement); }
@@ -176,10 +160,6 @@ class Reduction {
   bool counts() const { return divides() && skip_nan_; }
   bool is_buffered() const { return exponentials_ || counts() || sum_.prepare[0] || rescales_; }
   const Pass& pass() const { return extremes_ ? search_ : sum_; }
-
-  void merge(char* into, char* from) const {
-    pass().reducer->merge({into, nullptr}, {from, nullptr}, 1, pass().order);
-  }
 
   void choose_search(bool is_float) {
     const ExtremeKernels& kernels = active_extreme_kernels();
@@ -410,81 +390,65 @@ bool needs_default_mode(int64_t kind) {
   return kind_of(kind).family != Kind::kSum || kind_of(kind).has(Kind::kDivides);
 }
 
-Reduction of_chunks(int kind, pyops_type type, bool rescales = false) {
-  return Reduction({kind, type, 0, 0, 0, 1, 1}, INT64_MAX, rescales);
-}
-
-// `body` takes the Reduction. Of the flags that it raises, those that count stay.
-template <class Body>
-void with_reduction(int kind, pyops_type type, const Body& body) {
-  const DefaultFpMode mode(needs_default_mode(kind));
-  const Reduction reduction = of_chunks(kind, type);
-  if (reduction.has_true_flags()) return body(reduction);
-  const DiscardFpFlags of_comparisons;
-  body(reduction);
-}
-
-int reduce_axes(const pyops_reduce_plan& plan, const int64_t* axes, const void* x, char* out,
-                char* second_out) {
-  const Interruptible scope;
+// `slab` is null unless the axes are those of one.
+int reduce_axes(const pyops_reduce_plan& plan, const int64_t* axes, const pyops_slab* slab,
+                const void* x, char* out, char* second_out) {
   const DefaultFpMode mode(needs_default_mode(plan.kind));
   const int64_t length = reduced_axes(plan, axes).size;
   const Reduction reduction(plan, length);
   const int before = take_fp_flags();
-  int status = reduction.run(plan, axes, x, out, second_out), raised = take_fp_flags();
+  int status = 0;
+  if (slab && !plan.complex_parts && reduction.takes_rows(*slab)) {
+    reduction.run_rows(*slab, static_cast<const char*>(x), out);
+  } else {
+    status = reduction.run(plan, axes, x, out, second_out);
+  }
+  int raised = take_fp_flags();
   if (raised & FE_OVERFLOW && reduction.may_need_rescaling()) {
     status |= Reduction(plan, length, true).run(plan, axes, x, out, nullptr);
     raised = take_fp_flags();
   }
   raise_fp_flags(before);
-  if (reduction.has_true_flags()) {
-    if (raised & FE_OVERFLOW) status |= PYOPS_REDUCE_OVERFLOW;
-    if (raised & FE_INVALID) status |= PYOPS_REDUCE_INVALID;
-  }
-  return status;
+  return reduction.has_true_flags() ? status | status_of(raised) : status;
 }
 
 }  // namespace
 
-// Chunks are gone by the time that their total overflows, so a mean's partials carry both sums.
-ReducePartial reduce_partial(int kind, pyops_type type, const void* data, int64_t count) {
-  const char* const chunk = static_cast<const char*>(data);
-  ReducePartial result;
-  with_reduction(kind, type, [&](const Reduction& reduction) {
-    result = reduction.partial(chunk, count);
-    if (!reduction.may_need_rescaling()) return;
-    if (fp_flags() & FE_OVERFLOW) {
-      take_fp_flags();
-      std::memcpy(result.scaled, of_chunks(kind, type, true).partial(chunk, count).bytes, 8);
-    } else {
-      active_staging_kernels().scale_for_mean[type == PYOPS_FLOAT64](result.bytes, result.scaled,
-                                                                     1);
-    }
-    raise_fp_flags(take_fp_flags() & ~FE_UNDERFLOW);
-  });
-  return result;
+int reduce_strided(const pyops_reduce_plan& plan, const int64_t* axes, const void* x, void* out) {
+  return reduce_axes(plan, axes, nullptr, x, static_cast<char*>(out), nullptr);
 }
 
-void reduce_finish(int kind, pyops_type type, ReducePartial* partials, int64_t count,
-                   int64_t total_count, void* result) {
-  char* const out = static_cast<char*>(result);
-  with_reduction(kind, type, [&](const Reduction& reduction) {
-    reduction.finish(partials, count, &ReducePartial::bytes, total_count, out);
-    if (!reduction.may_need_rescaling()) return;
-    const int underflow = take_fp_flags() & FE_UNDERFLOW;
-    char scaled[8];
-    reduction.finish(partials, count, &ReducePartial::scaled, total_count, scaled);
-    (type == PYOPS_FLOAT32 ? mend_means<float> : mend_means<double>)(out, scaled, 1);
-    raise_fp_flags((take_fp_flags() & FE_INVALID) | underflow);
-  });
+int reduce_slab(int kind, const pyops_slab& slab, const void* x, void* out) {
+  const int64_t size = kTypes[slab.type].size, width = slab.inner * slab.parts;
+  pyops_reduce_plan plan = {kind, slab.type, 0, 0, slab.parts == 2, 0, 1};
+  const int64_t out_size =
+      kind_of(kind).has(Kind::kEachElement) ? Reduction(plan, 1).out_size() : 0;
+  int64_t axes[9] = {
+      slab.outer, slab.length * width * size, slab.length * width * out_size, width, size,
+      out_size};
+  plan.kept = pyops_merge_axes(axes, 2, 2);
+  int64_t* const reduced = axes + 3 * plan.kept;
+  reduced[0] = slab.length, reduced[1] = width * size, reduced[2] = width * out_size;
+  pyops_merge_axes(reduced, 1, 2);
+  return reduce_axes(plan, axes, &slab, x, static_cast<char*>(out), nullptr);
 }
 
 }  // namespace pyops
 
+using namespace pyops;
+
 int pyops_reduce(const pyops_reduce_plan* plan, const int64_t* axes, const void* x, void* out,
                  void* second_out) {
-  return pyops::result_with_enough_stack([&] {
-    return pyops::reduce_axes(*plan, axes, x, static_cast<char*>(out),
-                              static_cast<char*>(second_out));
+  return result_with_enough_stack([&] {
+    const Interruptible scope;
+    return reduce_axes(*plan, axes, nullptr, x, static_cast<char*>(out),
+                       static_cast<char*>(second_out));
+  });
+}
+
+int pyops_reduce_slab(int kind, const pyops_slab* slab, const void* x, void* out) {
+  return result_with_enough_stack([&] {
+    const Interruptible scope;
+    return reduce_whole(kind, *slab, x, out);
   });
 }

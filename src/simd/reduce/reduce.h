@@ -1,27 +1,19 @@
-// sum, mean, min and max of values that arrive in chunks, with the bits that pyops_reduce gives for
-// all of them in one array.
+// The reductions, for other drivers. They make no Interruptible, and give pyops_reduce's status.
 #pragma once
 
-#include <cstdint>
+#include <cfenv>
 
 #include "pyops/reduce.h"
 
 namespace pyops {
 
-// All chunks but the last have one length, a power of two that is at least this.
-constexpr int64_t kReduceChunk = 256;
+int reduce_strided(const pyops_reduce_plan& plan, const int64_t* axes, const void* x, void* out);
+int reduce_slab(int kind, const pyops_slab& slab, const void* x, void* out);
 
-struct ReducePartial {
-  alignas(8) char bytes[8];
-  char scaled[8];  // See Note [A mean does not overflow].
-};
-
-// Of `count` contiguous elements, at least one. Sums raise their FP flags on the calling thread,
-// where none may be raised before.
-ReducePartial reduce_partial(int kind, pyops_type type, const void* data, int64_t count);
-
-// Overwrites the partials. `result` has the type that NumPy's would.
-void reduce_finish(int kind, pyops_type type, ReducePartial* partials, int64_t count,
-                   int64_t total_count, void* result);
+// The FP flags that a sum reports, as bits of a status.
+inline int status_of(int flags) {
+  return (flags & FE_OVERFLOW ? PYOPS_REDUCE_OVERFLOW : 0) |
+         (flags & FE_INVALID ? PYOPS_REDUCE_INVALID : 0);
+}
 
 }  // namespace pyops

@@ -1,5 +1,5 @@
-// Conversions between types, and other moves of bytes. pyops/_fuse/steps.py composes the rest from
-// these: float16 goes through float32, and complex through its parts' type.
+// Conversions between types, and other moves of bytes. pyops/_fuse/kernels.py composes the rest
+// from these: float16 goes through float32, and complex through its parts' type.
 #include <cfenv>
 
 #include "elementwise/kernels/steps.h"

@@ -145,6 +145,15 @@ struct Sums {
   Convert spread_nan;  // Both parts of a complex number become NaN if either is.
 };
 
+// to = from - centres, or its square, for dense rows that each take the same `width` centres.
+using Deviations = void (*)(const char* from, const char* centres, char* to, int64_t height,
+                            int64_t width);
+
+struct DeviationKernels {
+  Backend backend;
+  Deviations plain[2], squared[2];  // For floats, and for doubles.
+};
+
 struct SumKernels {
   Backend backend;
   Sums float32, float64;
