@@ -209,6 +209,8 @@ class Writer:
             self.scatter: 1,
             self.write_out: 1,
             self.reduce: 2,
+            self.normalise: 2,
+            self.look_up: 1,
             self.rough: 1,
             self.lacking: 1,
             self.allocate: 1,
@@ -474,6 +476,28 @@ class Writer:
         x = self.expression(self.target(), self.rng.randint(0, 2))
         return self.bind(self.reduction(x))
 
+    def normalise(self):
+        """A reduction that is used again along its axis."""
+        x = real(self.expression(self.target(), self.rng.randint(0, 1)))
+        name, axis = self.pick("sum", "max", "min", "argmax", "any"), self.axis(x)
+        operand = summable(x) if name == "sum" else x
+        if self.chance(0.7) or axis is None:
+            line = method(operand, name, axis=axis, keepdims=True)
+        else:
+            line = numpy("expand_dims", method(operand, name, axis=axis), constant(axis))
+        line = self.expression(unsigned_zero(line), self.pick(0, 0, 1))
+        if self.chance(0.2):
+            return self.bind(in_place(x, self.symbol(x, line), line))
+        return self.bind(infix(x, self.symbol(x, line), line))
+
+    def look_up(self):
+        """Some indices are out of bounds."""
+        table = method(self.expression(self.target(), self.pick(0, 1)), "ravel")
+        places = method(small(real(self.name())), "astype", constant(self.pick("i8", "i4", "i1")))
+        if self.chance(0.8):
+            places = infix(places, "%", constant(min(max(table.sample.size, 1), 100)))
+        return self.bind(self.expression(item(table, places), self.pick(0, 1)))
+
     def rough(self):
         """Positive terms of moderate size, so that the order of a sum matters little."""
         x = real(self.expression(self.name(), 1))
@@ -481,13 +505,19 @@ class Writer:
         x = numpy("minimum", numpy("abs", x), constant(100.0))
         if kind(x) != "f" or x.sample.dtype.itemsize < 4:
             return self.reduce()
-        return report(method(x, self.pick("sum", "mean"), axis=self.axis(x)), "rough")
+        name, axis = self.pick("sum", "mean", "var", "std", "norm"), self.axis(x)
+        if name in ("var", "std"):  # NumPy's own is not 0 for equal values.
+            return report(infix(method(x, name, axis=axis), "+", constant(1)), "rough")
+        if name == "norm":
+            form = f"np.linalg.norm({{}}, axis={axis})"
+            return report(call(form, functools.partial(np.linalg.norm, axis=axis), x), "rough")
+        return report(method(x, name, axis=axis), "rough")
 
     def lacking(self):
         x = self.expression(self.target(), self.pick(0, 1))
         match self.rng.randrange(9):
             case 0:
-                return self.bind(numpy("roll", x, constant(1), axis=self.axis(x)))
+                return self.bind(numpy("roll", x, constant(self.pick(1, -1, 3)), axis=self.axis(x)))
             case 1:
                 return self.bind(unsigned_zero(numpy("cumsum", summable(x), axis=self.axis(x))))
             case 2:
