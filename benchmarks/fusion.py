@@ -1,149 +1,42 @@
-"""Fused expressions against NumPy, numexpr, Numba and JAX.
+"""Fused expressions against JAX, C loops, NumPy, numexpr and Numba.
 
-python -m benchmarks.fusion [speed] [memory]
+python -m benchmarks.fusion [grids] [speed] [row_sums] [small_calls] [scaling] [memory]
 
 Everyone runs on one core. JAX's inputs are on its device beforehand, and it is timed until its
 result is ready, with the better of two vector widths.
 """
 
 import argparse
+import ctypes
 import functools
+import itertools
 import math
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 import pyops as po
 from benchmarks import other_peers
+from benchmarks.formulas import CASES, REDUCING, Case
 from benchmarks.heap import keep_freed_memory
 from pyops._cli.bench import environment
-from pyops._cli.bench.peers import aligned
-from pyops._cli.bench.table import print_header, print_row, summary
-from pyops._cli.bench.timing import Contenders, best_of_passes, by_library, speedup
+from pyops._cli.bench.table import microseconds, print_header, print_row, summary
+from pyops._cli.bench.timing import Contenders, best_of_passes, best_times, by_library, speedup
 
 ELEMENTS = 4_000_000
 CACHED_ELEMENTS = 130_000
+SIDE = 512
+# The macro has glibc declare its vector math functions. Sums may be reordered, by their pragmas.
+C_FLAGS = "-O3 -march=native -fno-math-errno -fno-trapping-math -fopenmp-simd -D__FAST_MATH__"
 LIBRARIES = ("pyops", "NumPy", "numexpr", "Numba", "JAX")
-
-
-# Each takes its library first, so that every contender runs the same formula. Cubes are products,
-# which is the quickest spelling for all of them.
-def gelu(m: Any, x: Any) -> Any:
-    return 0.5 * x * (1 + m.tanh(0.7978845608028654 * (x + 0.044715 * (x * x * x))))
-
-
-def haversine(m: Any, lat1: Any, lon1: Any, lat2: Any, lon2: Any) -> Any:
-    a = (
-        m.sin((lat2 - lat1) * 0.5) ** 2
-        + m.cos(lat1) * m.cos(lat2) * m.sin((lon2 - lon1) * 0.5) ** 2
-    )
-    return 12742.0 * m.arcsin(m.sqrt(a))
-
-
-def gaussian(m: Any, x: Any, mean: Any, sigma: Any) -> Any:
-    return m.exp(-0.5 * ((x - mean) / sigma) ** 2) / (sigma * 2.5066282746310002)
-
-
-def black_scholes(m: Any, spot: Any, strike: Any, years: Any, rate: Any, sigma: Any) -> Any:
-    spread = sigma * m.sqrt(years)
-    d1 = (m.log(spot / strike) + (rate + 0.5 * sigma * sigma) * years) / spread
-    n1 = 0.5 + 0.5 * m.erf(d1 * 0.7071067811865476)
-    n2 = 0.5 + 0.5 * m.erf((d1 - spread) * 0.7071067811865476)
-    return spot * n1 - strike * m.exp(-rate * years) * n2
-
-
-def linear(m: Any, x: Any, y: Any, z: Any) -> Any:
-    return 2.5 * x + y * z - 1
-
-
-def polynomial(m: Any, x: Any) -> Any:
-    return ((((((0.1 * x + 0.2) * x + 0.3) * x + 0.4) * x + 0.5) * x + 0.6) * x + 0.7) * x + 0.8
-
-
-def lennard_jones(m: Any, x: Any, y: Any, z: Any) -> Any:
-    inverse = 1 / (x * x + y * y + z * z)
-    sixth = inverse * inverse * inverse
-    return 4 * sixth * (sixth - 1)
-
-
-def limiter(m: Any, left: Any, right: Any) -> Any:
-    return m.where(left * right > 0, 2 * left * right / (left + right), 0.0)
-
-
-class Case(NamedTuple):
-    formula: Callable[..., Any]
-    ranges: list[tuple[float, float]]  # of the arrays
-    scalars: tuple[float, ...]
-    numexpr: list[str]  # the formula again, with its arguments named a to e
-
-    def arguments(self, count: int) -> list[Any]:
-        rng = np.random.default_rng(0)
-        arrays = [aligned(rng.uniform(low, high, count)) for low, high in self.ranges]
-        return [*arrays, *self.scalars]
-
-    def fused(self) -> Any:
-        return po.fuse(functools.partial(self.formula, po))
-
-
-CASES = {
-    "GELU": Case(
-        gelu,
-        [(-4, 4)],
-        (),
-        ["y = 0.5 * a * (1 + tanh(0.7978845608028654 * (a + 0.044715 * (a * a * a))))"],
-    ),
-    "haversine": Case(
-        haversine,
-        [(-1.5, 1.5), (-3.1, 3.1)] * 2,
-        (),
-        [
-            "y = 12742.0 * arcsin(sqrt("
-            "sin((c - a) * 0.5) ** 2 + cos(a) * cos(c) * sin((d - b) * 0.5) ** 2))"
-        ],
-    ),
-    "Gaussian density": Case(
-        gaussian,
-        [(-4, 4)],
-        (0.3, 1.2),
-        ["y = exp(-0.5 * ((a - b) / c) ** 2) / (c * 2.5066282746310002)"],
-    ),
-    "Black-Scholes": Case(
-        black_scholes,
-        [(50, 150), (50, 150), (0.25, 5)],
-        (0.03, 0.3),
-        [
-            "d1 = (log(a / b) + (d + 0.5 * e * e) * c) / (e * sqrt(c))",
-            "e1 = erf(d1 * 0.7071067811865476)",
-            "e2 = erf((d1 - e * sqrt(c)) * 0.7071067811865476)",
-            "y = a * (0.5 + 0.5 * e1) - b * exp(-d * c) * (0.5 + 0.5 * e2)",
-        ],
-    ),
-    "linear": Case(linear, [(-1, 1)] * 3, (), ["y = 2.5 * a + b * c - 1"]),
-    "polynomial": Case(
-        polynomial,
-        [(-1, 1)],
-        (),
-        [
-            "y = ((((((0.1 * a + 0.2) * a + 0.3) * a + 0.4) * a + 0.5) * a + 0.6) * a + 0.7) * a"
-            " + 0.8"
-        ],
-    ),
-    "Lennard-Jones": Case(
-        lennard_jones,
-        [(0.5, 2)] * 3,
-        (),
-        ["s = (1 / (a * a + b * b + c * c)) ** 3", "y = 4 * s * (s - 1)"],
-    ),
-    "van Leer limiter": Case(
-        limiter, [(-1, 1)] * 2, (), ["y = where(a * b > 0, 2 * a * b / (a + b), 0.0)"]
-    ),
-}
 _FUNCTIONS = ("tanh", "sin", "cos", "arcsin", "sqrt", "exp", "log", "where")
 
 
@@ -210,6 +103,26 @@ def with_jax(case: Case, args: list[Any]) -> Contenders:
     return {f"JAX: {w}": functools.partial(run, jitted(case.formula, w)) for w in widths}
 
 
+@functools.cache
+def c_loops(dtype: str) -> ctypes.CDLL:
+    real = {"float32": "float", "float64": "double"}[dtype]
+    source, compiler = Path(__file__).with_name("formulas.c"), os.environ.get("CC", "cc")
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/loops.so"
+        options = [*C_FLAGS.split(), f"-DREAL={real}", "-shared", "-fPIC"]
+        subprocess.run([compiler, *options, source, "-o", path, "-lm"], check=True)
+        return ctypes.CDLL(path)
+
+
+def with_c(case: Case, args: list[Any], like: Any) -> Callable[[], Any]:
+    """Its result has been allocated beforehand."""
+    loop, out = c_loops(like.dtype.name)[case.formula.__name__], np.empty_like(like)
+    arrays = [np.asarray(x, like.dtype) for x in args]
+    pointers = (ctypes.c_void_p * len(arrays))(*[x.ctypes.data for x in arrays])
+    address = ctypes.c_void_p(out.ctypes.data)
+    return lambda: (loop(pointers, address, SIDE, SIDE), arrays, out)[2]
+
+
 def hold_to_one_core() -> None:
     """XLA has no setting for its number of threads. New threads inherit their creator's cores."""
     core = {max(os.sched_getaffinity(0))}
@@ -248,13 +161,101 @@ def races(count: int) -> Iterator[tuple[str, Contenders]]:
         yield name, contenders
 
 
-def speed() -> None:
+def prepare_jax() -> None:
     import jax
 
     jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_enable_x64", True)
     # On one core, handing each call to another thread only costs time.
     jax.config.update("jax_cpu_enable_async_dispatch", False)
+
+
+def grid_races() -> Iterator[tuple[str, Contenders]]:
+    from scipy.special import erf
+
+    for (name, case), dtype in itertools.product(
+        (CASES | REDUCING).items(), ("float32", "float64")
+    ):
+        args = case.arguments((SIDE, SIDE), dtype)
+        expected = np.asarray(case.formula(library(np, erf), *args))
+        contenders: Contenders = {
+            "pyops": functools.partial(case.fused(), *args),
+            "C": with_c(case, args, expected),
+            **with_jax(case, args),
+        }
+        tolerance = 4000 * np.finfo(dtype).eps
+        floor = tolerance * np.median(np.abs(expected))
+        for key, call in contenders.items():
+            result = np.asarray(call())
+            np.testing.assert_allclose(result, expected, tolerance, floor, err_msg=key, strict=True)
+        yield f"{name}, {dtype}", contenders
+
+
+def grids() -> None:
+    prepare_jax()
+    keep_freed_memory()
+    other_peers.report("JAX")
+    print(f"Microseconds for {SIDE} x {SIDE} elements:\n")
+    print_header("expression", "pyops", "JAX", "C", "over JAX", "time over C's")
+    speedups = {}
+    for name, seconds in best_of_passes(grid_races, 3, 0.1):
+        times = by_library(seconds)
+        speedups[name] = times["JAX"] / times["pyops"]
+        cells = (microseconds(times[key]) for key in ("pyops", "JAX", "C"))
+        print_row(name, *cells, f"{speedups[name]:.2f}x", f"{times['pyops'] / times['C']:.2f}")
+    print(f"\nOver JAX. {summary(speedups)}\n")
+
+
+def squares_of_rows(x: Any) -> Any:
+    return (x * x).sum(axis=1)
+
+
+def row_sums() -> None:
+    def races() -> Iterator[tuple[int, Contenders]]:
+        for side in (8, 16, 32, 64, 128, 181, 182, 256, 1000):
+            x = np.random.default_rng(0).random((side, side))
+            functions: dict[str, Any] = {
+                "pyops": po.fuse(squares_of_rows),
+                "NumPy": squares_of_rows,
+            }
+            yield side, {key: functools.partial(f, x) for key, f in functions.items()}
+
+    keep_freed_memory()
+    print_header("(x * x).sum(axis=1)", "pyops, us", "NumPy, us", "speed-up")
+    for side, times in best_of_passes(races, 3, 0.05):
+        cells = (microseconds(times[key]) for key in ("pyops", "NumPy"))
+        print_row(f"{side} x {side}", *cells, f"{speedup(times):.2f}x")
+    print()
+
+
+def small_calls() -> None:
+    """With and without `out=` and views."""
+    fused, x = CASES["linear"].fused(), np.random.default_rng(0).random(102)
+    views, out = (x[:-2], x[1:-1], x[2:]), np.empty(100)
+    calls: Contenders = {
+        "plain": functools.partial(fused, *map(np.copy, views)),
+        "out= and views": functools.partial(fused, *views, out=out),
+    }
+    times = best_times(calls, 1)
+    table(["`linear` on 100 elements", "us"], [[k, f"{t * 1e6:.2f}"] for k, t in times.items()])
+
+
+def scaling() -> None:
+    """Both sizes are beyond the caches, or the smaller would gain from them."""
+    keep_freed_memory()
+    print_header("expression", "4,000 x 2,000, ms", "40,000 x 2,000, ms", "ratio")
+    for name, case in ({"polynomial": CASES["polynomial"]} | REDUCING).items():
+        calls: Contenders = {
+            str(rows): functools.partial(case.fused(), *case.arguments((rows, 2000)))
+            for rows in (4000, 40_000)
+        }
+        short, long = best_times(calls, rounds=3).values()
+        print_row(name, f"{short * 1e3:.1f}", f"{long * 1e3:.1f}", f"{long / short:.1f}")
+    print()
+
+
+def speed() -> None:
+    prepare_jax()
     keep_freed_memory()
     other_peers.report("NumPy", "SciPy", "numexpr", "Numba", "JAX")
     start, cpu_start, speedups = time.perf_counter(), time.process_time(), {}
@@ -298,7 +299,7 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, memory)}
+    parts = {part.__name__: part for part in (grids, speed, row_sums, small_calls, scaling, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--memory-of", choices=CASES, help=argparse.SUPPRESS)

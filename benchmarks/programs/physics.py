@@ -166,5 +166,5 @@ def option(rng: np.random.Generator, paths: int) -> Arguments:
 PROGRAMS = [
     Program(moist_air, atmosphere, 4000, 300, 1e-9),
     Program(n_body, cluster, 600, 110),
-    Program(monte_carlo, option, 80_000, 12_000),
+    Program(monte_carlo, option, 80_000, 12_000, bound_by="random numbers"),
 ]

@@ -18,6 +18,7 @@ class Program:
     size: int  # for the benchmark
     small: int  # for tests
     tolerance: float = 1e-10  # of each element, and of the largest one in its array
+    bound_by: str = ""  # what takes most of the undecorated time, if fusion cannot touch it
 
     def arguments(self, size: int) -> Arguments:
         """New objects, with the same values at every call."""
