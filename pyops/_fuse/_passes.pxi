@@ -302,6 +302,13 @@ cdef class Pass:
             found = max(found, shift // c.itemsize_of(target))
         return found
 
+    cdef bint may_read_any(self, list targets) except -1:
+        """Other than element for element, by the test that sends a ufunc through a temporary."""
+        cdef Node node
+        return any([not same_elements(node.array, target)
+                    and np.may_share_memory(node.array, target, max_work=1)
+                    for node in self.inputs if node.array is not None for target in targets])
+
     cdef int run(self, Run run, int in_place=0, ptrdiff_t lag=0) except -1:
         """`in_place` and `lag` are as in a pyops_fuse_call."""
         global passes_run, steps_run, lagging_passes

@@ -317,7 +317,7 @@ cdef class Run:
         temporaries = one.targets[:count]
         one.keep_some(False)
         one.run(self, count if lag >= 0 else 0, max(lag, 0))
-        if lag == TANGLED and errstate_now().interrupts:
+        if lag == TANGLED and errstate_now().interrupts and one.may_read_any(targets):
             self.report()  # If NumPy raises, it does not copy its temporary back either.
         for i in range(count if lag == TANGLED else 0):
             targets[i][...] = temporaries[i]
@@ -326,16 +326,25 @@ cdef class Run:
     cdef inline int settle(self) except -1:
         return 0 if self.waiting is None else self.write_waiting()
 
-    cdef int write_waiting(self) except -1:
-        """A few readers of the target's shape are computed on the way."""
+    cdef bint can_join(self, list readers) except -1:
+        """Whether the waiting write can compute these readers of its target on the way.
+
+        They might send it through a temporary, which an exception would keep from the target.
+        """
         cdef Memory memory
+        if len(readers) > MOST_JOINING or self.waiting.lines is not None:
+            return False
+        for memory in readers:
+            if memory.node.lines is not None or not same_shape(
+                    memory.node.layout.describe(), describe(self.waiting_target)):
+                return False
+        return not errstate_now().interrupts
+
+    cdef int write_waiting(self) except -1:
         target = self.waiting_target
         try:
             readers = self.readers_of(self.waiting_memory, span_of(target))
-            if readers and (len(readers) > MOST_JOINING or self.waiting.lines is not None or any([
-                    memory.node.lines is not None
-                    or not same_shape(memory.node.layout.describe(), describe(target))
-                    for memory in readers])):
+            if readers and not self.can_join(readers):
                 self.fill(readers)
                 readers = None
             return self.write([self.waiting], [target], readers)

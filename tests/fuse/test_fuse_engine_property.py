@@ -149,6 +149,8 @@ def check(program):
     got, texts = observed(po.fuse(namespace["f"]), *ours)
     assert_same(got, expected, "the result")
     assert_same(ours, theirs, "the arguments")
+    if ours[0].dtype == np.float16:  # Whether its arithmetic reports underflow depends on the CPU.
+        texts, warned = ([x for x in each if "underflow" not in x] for each in (texts, warned))
     # With an even seed, most values are not returned, and so need not be computed.
     missing = set(warned) - set(texts) if program.seed % 2 else set()
     assert not (missing or set(texts) - set(warned)), f"it warns {texts}, and not {warned}"

@@ -1,5 +1,6 @@
 """A fused function raises and warns as the undecorated one does, and refuses only a bad out=."""
 
+import contextlib
 import math
 import warnings
 
@@ -198,3 +199,23 @@ def test_scipys_ufuncs_warn_as_scipys_do(fusing):
     assert observed(po.fuse(function), X)[1] == observed(function, X)[1]
     with special.errstate(all="raise"), pytest.raises(special.SpecialFunctionError):
         po.fuse(function)(X)
+
+
+def test_an_update_that_raises_has_written_its_target_whatever_else_reads_it(fusing):
+    def function(x):
+        old = x[::-1] * 2
+        with np.errstate(divide="raise"), contextlib.suppress(FloatingPointError):
+            x /= 0
+        return old
+
+    assert_as_undecorated(function, X)
+
+
+def test_an_update_from_another_column_is_written_before_it_raises(side):
+    def function(x):
+        y = x * 2
+        with np.errstate(divide="raise"), contextlib.suppress(FloatingPointError):
+            y[:, 2:3] /= y[:, :1]
+        return y
+
+    assert_as_undecorated(function, np.arange(64.0).reshape(8, 8))
