@@ -10,6 +10,7 @@ from math_reference import DTYPES, INEXACT, MEASURED, same_bits
 from sampling import scaled
 
 import pyops as po
+from pyops._elementwise.inputs import everyday
 from pyops._elementwise.ufuncs import OPERATIONS, UFUNCS
 from tools.prove import judge
 from tools.reference import inputs
