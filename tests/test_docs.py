@@ -44,7 +44,7 @@ def test_the_api_page_names_everything_public():
 
 
 def test_the_accuracy_page_has_the_tables_bounds_and_errors_within_them():
-    text = (ROOT / "docs/accuracy.md").read_text()
+    text = (ROOT / "docs/accuracy.md").read_text() + (ROOT / "docs/special.md").read_text()
     rows = re.findall(r"^\| (\w+) \| float\d\d \| ([\d.]+) \| ([\d.]+) ", text, re.MULTILINE)
     for name, bound, worst in rows:
         assert float(worst) <= float(bound) == OPERATIONS[name].bound

@@ -171,6 +171,7 @@ cdef class Reach:
         cdef str library = top_level(kind.__module__)
         if isinstance(x, Caller):
             self.pending.append((<Caller>x).function)
+            self.namespaces.append([c.PyObject_GenericGetDict(x, NULL), 0])
             return 0
         if kind in COMPILED or kind.__name__.endswith("cython_function_or_method"):
             return self.visit_compiled(x)

@@ -6,6 +6,7 @@ import functools
 import inspect
 import itertools
 import sys
+from collections.abc import Iterator
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -31,6 +32,7 @@ _ANY_ATTRIBUTE = frozenset({"getattr", "vars", "__dict__", "attrgetter", "method
 _ANY_GLOBAL = frozenset({"globals", "eval", "exec", "__import__", "import_module", "_getframe"})
 _GLOBAL_LOADS = ("LOAD_GLOBAL", "LOAD_NAME")
 _LOCAL_LOADS = ("LOAD_FAST", "LOAD_DEREF")
+_COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 _CONVERSIONS = frozenset({"array", "asanyarray", "asarray", "ascontiguousarray", "require"})
 _RUNS_LATER = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
@@ -49,6 +51,10 @@ class Facts(NamedTuple):
     imports: tuple[str, ...]
     attributes: tuple[str, ...]
     compared: tuple[str, ...]  # the globals and closure variables on the right of `is`
+    # The globals and closure variables that are used other than by calling them, each with the last
+    # attribute that is taken of it there, or "".
+    passed: frozenset[tuple[str, str]]
+    defines: bool  # a function or a class
     any_attribute: bool
     any_global: bool
     writes_globals: bool  # or the variables of an enclosing function
@@ -83,6 +89,7 @@ def _read(code: CodeType) -> Facts:
     loaded: dict[str, None] = {}
     imports: dict[str, None] = {}
     compared: dict[str, None] = {}
+    passed: set[tuple[str, str]] = set()
     keywords: set[object] = set()
     needed = []
     asks_type = writes_globals = False
@@ -90,6 +97,7 @@ def _read(code: CodeType) -> Facts:
         names |= dict.fromkeys(part.co_names)
         keywords.update(x for row in part.co_consts if isinstance(row, tuple) for x in row)
         steps = list(dis.get_instructions(part))
+        passed.update(_passed(steps))
         writes_globals |= any(_writes_outside(step, code) for step in steps)
         for i, (this, following) in enumerate(itertools.pairwise(steps)):
             if this.opname in _GLOBAL_LOADS:
@@ -115,12 +123,33 @@ def _read(code: CodeType) -> Facts:
         tuple(imports),
         tuple(names),
         tuple(compared),
+        frozenset(passed),
+        any(part.co_name not in _COMPREHENSIONS for part in _nested(code)[1:]),
         not _ANY_ATTRIBUTE.isdisjoint(names),
         not _ANY_GLOBAL.isdisjoint(names) or {"sys", "modules"} <= names.keys(),
         writes_globals,
         f"{code.co_name} uses {needed[0]}" if needed else None,
         f"{code.co_name} calls type()" if asks_type else None,
     )
+
+
+def _passed(steps: list[dis.Instruction]) -> Iterator[tuple[str, str]]:
+    """A callee comes with a null, or as a method. Python 3.13 moved the null to after it."""
+    steps = [step for step in steps if step.opname != "EXTENDED_ARG"]
+    for first, root in enumerate(steps):
+        if root.opname not in (*_GLOBAL_LOADS, "LOAD_DEREF"):
+            continue
+        last = first
+        while steps[last + 1].opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            last += 1
+        beside = steps[last + 1 if sys.version_info >= (3, 13) else first - 1]
+        is_called = (
+            beside.opname == "PUSH_NULL"
+            or steps[last].opname == "LOAD_METHOD"
+            or any(" + " in step.argrepr for step in (root, steps[last]))  # as in "NULL + name"
+        )
+        if not is_called:
+            yield root.argval, steps[last].argval if last > first else ""
 
 
 def _writes_outside(step: dis.Instruction, code: CodeType) -> bool:

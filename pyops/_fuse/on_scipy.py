@@ -42,8 +42,16 @@ def is_used_by(x: Any, levels: int = _MOST_LEVELS) -> bool:
     if code_facts.library_of(x.__module__) in code_facts.LIBRARIES | code_facts.HOLDERS:
         return False
     facts = code_facts.of(x.__code__)
-    if facts.any_global or facts.writes_globals:
+    # What it defines would keep the view of its globals, and could outlive the call.
+    if facts.any_global or facts.writes_globals or facts.defines:
         return False
+    # A replacement is another object, which a comparison, a dict or pickle would notice.
+    for name, attribute in facts.passed:
+        value = code_facts.value_of(name, x)
+        if attribute in (*_NAMES, "special", "") and _is_on_the_way(value):
+            return False
+        if not attribute and (_is_scipys(value) or is_used_by(value, levels - 1)):
+            return False
     may_be_attribute = not _NAMES.isdisjoint(facts.attributes)
     return any(
         _is_scipys(value)

@@ -107,6 +107,9 @@ def spread(name: str) -> Callable[..., Any]:
     def measure(a: Any, /, axis: Any = None, *, ddof: Any = 0, keepdims: bool = False) -> Any:
         if not can_compose(a, axis, keepdims) or type(ddof) is not int:
             return None
+        # Its steps are not NumPy's, so they would not raise for the same values.
+        if not {"raise", "call"}.isdisjoint(np.geterr().values()):
+            return None
         if (freedom := _length(a, axis) - ddof) <= 0:
             return None
         parts = (a.real, a.imag) if a.dtype.kind == "c" else (a,)

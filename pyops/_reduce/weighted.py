@@ -2,7 +2,7 @@
 
 With m the greatest x that has a weight, the sum is exp(m) * (head + tail). The head is the sum of
 the weights at m, and the tail that of b * exp(x - m) elsewhere. Kept apart, a tail survives that
-is tiny beside the head, or beside weights that cancel in it.
+is tiny beside the head, or beside weights that cancel in it, unless its exponentials underflow.
 """
 
 import math
@@ -19,7 +19,9 @@ from pyops._reduce.run import reduce
 _exp, _log, _where = UFUNCS["exp"], UFUNCS["log"], UFUNCS["where"]
 
 # With weights within this factor of 1, no sum overflows, and no term that counts underflows.
-_MODERATE = 2.0**256
+_MODERATE_EXPONENT = 256
+_MODERATE = 2.0**_MODERATE_EXPONENT
+_LN2 = math.log(2)
 
 
 def logsumexp(x: Any, axis: Any, b: Any, keepdims: Any, return_sign: Any) -> Any:
@@ -87,7 +89,7 @@ def _log_and_sign(x: Array, b: Array, axis: Any) -> tuple[Any, Any]:
     if not x.size:
         nothing = total_of(x)
         return _log(nothing), nothing
-    x, b = _moderated(x, b)
+    x, b, offset = _moderated(x, b, axis)
     top = reduce("max", x, axis, True)
     if np.any(top == np.inf):  # Infinite terms of both signs give NaN, whatever their weights.
         b = _where(x == np.inf, b * np.inf, b)
@@ -102,21 +104,27 @@ def _log_and_sign(x: Array, b: Array, axis: Any) -> tuple[Any, Any]:
     total = head + tail
     from_tail = total - head
     lost = ((head - (total - from_tail)) + (tail - from_tail)) / total  # by rounding the total
-    return top + (_log(abs(total)) + _where(np.isfinite(lost), lost, 0.0)), np.sign(total)
+    logarithm = _log(abs(total)) + _where(np.isfinite(lost), lost, 0.0)
+    return (top + offset) + logarithm, np.sign(total)
 
 
-def _moderated(x: Array, b: Array) -> tuple[Any, Any]:
-    """The same terms, with the size of each zero, tiny, huge or infinite weight moved into `x`."""
+def _moderated(x: Array, b: Array, axis: Any) -> tuple[Any, Any, Any]:
+    """The same terms, with no zero, tiny, huge or infinite weight, and the log of a common factor.
+
+    That factor is a power of two, so the weights that matter in a slice are scaled exactly. Only
+    one that is far from those moves its size into `x`, which rounds.
+    """
     size = abs(b)
-    is_extreme = (size < 1 / _MODERATE) | (size > _MODERATE)
-    if not is_extreme.any():
-        return x, b
     is_zero = size == 0
-    if (is_extreme & ~is_zero).any():
-        fraction, exponent = np.frexp(b)
-        shift = _where(size == np.inf, np.inf, exponent * math.log(2))
-        x, b = _where(is_extreme, x + shift, x), _where(is_extreme, fraction, b)
-    return _where(is_zero, -np.inf, x), b
+    if not ((size < 1 / _MODERATE) & ~is_zero | (size > _MODERATE)).any():
+        return (_where(is_zero, -np.inf, x) if is_zero.any() else x), b, 0.0
+    fraction, exponent = np.frexp(b)
+    x = _where(is_zero, -np.inf, _where(size == np.inf, x + np.inf, x))
+    rough = x + exponent * _LN2
+    is_largest = rough == reduce("max", rough, axis, True)
+    common = reduce("max", np.where(is_largest, exponent, -1100), axis, True)
+    kept = np.clip(exponent - common, -_MODERATE_EXPONENT, _MODERATE_EXPONENT)
+    return x + (exponent - common - kept) * _LN2, np.ldexp(fraction, kept), common * _LN2
 
 
 def _like(x: Any, array: Array) -> Any:

@@ -441,3 +441,14 @@ def test_a_small_operand_is_copied_rather_than_its_large_reader_computed():
     got, passes = counted(po.fuse(function), x, bias.copy())
     assert passes == 1
     assert_same(got, function(x, bias))
+
+
+def test_an_argument_that_is_also_an_attribute_of_the_fused_function():
+    @po.fuse
+    def clearing(x):
+        y = x * 2 + 1
+        clearing.buffer[:] = 0
+        return y
+
+    clearing.buffer = np.ones(50_000)
+    assert (clearing(clearing.buffer) == 3).all()

@@ -206,6 +206,18 @@ def test_a_variance_of_too_few_or_of_infinite_values_is_numpys(side):
         variance(x, 2)
 
 
+def test_a_variance_that_overflows_is_infinite(backend):
+    x = np.zeros((100, 1000), np.float32)
+    x[:, 0] = 9.96921e36  # netCDF's fill value
+    with np.errstate(over="ignore"):
+        assert np.isposinf(po.fuse(lambda x: x.var(1))(x)).all()
+
+
+def test_a_variance_raises_where_numpys_does():
+    with np.errstate(under="raise"), pytest.raises(FloatingPointError):
+        po.fuse(lambda x: x.var(1))(X * 1e-200)
+
+
 # ---- SciPy's softmax and its kin
 
 SCIPY_PROGRAMS = """
@@ -221,6 +233,15 @@ def enclosing():
     return lambda x: logsumexp(x * 2, 1)
 by_closure = enclosing()
 def with_weights(x): return lse(x, 1, b=x * x)
+TABLE = {by_name: 3}
+def by_identity(x, act=softmax): return act(x, axis=1) if act is softmax else x * 0
+def by_attribute(x, act=softmax): return act(x, axis=1) if special.softmax in [act] else x * 0
+def by_key(x): return by_name(x) * TABLE[by_name]
+def with_class(x):
+    class Out:
+        scale = len(TABLE)
+    return softmax(x, axis=1) * Out.scale
+def with_lambda(x): return softmax(x), lambda: len(TABLE)
 def counting(x):
     global calls
     calls = 1
@@ -252,6 +273,18 @@ def test_other_uses_of_it_are_scipys_own(scipy_programs):
     assert_as_undecorated(scipy_programs["by_name"], X.astype(np.int16))
     po.fuse(scipy_programs["counting"])(X)
     assert scipy_programs["calls"] == 1
+
+
+@host
+@pytest.mark.parametrize("name", ["by_identity", "by_attribute", "by_key", "with_class"])
+def test_nothing_can_tell_that_it_is_replaced(name, scipy_programs):
+    function = scipy_programs[name]
+    np.testing.assert_allclose(po.fuse(function)(X), function(X), 1e-13)
+
+
+@host
+def test_a_function_that_is_made_beside_it_has_the_real_globals(scipy_programs):
+    assert po.fuse(scipy_programs["with_lambda"])(X)[1].__globals__ is scipy_programs
 
 
 @host

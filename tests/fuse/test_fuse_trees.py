@@ -56,7 +56,8 @@ def as_users_write(name):
     """An operator or NumPy's function, where it means what pyops's does."""
     if name in ("pow", "reciprocal", "fmod", "floor", "ceil", "trunc", "conj", "angle"):
         return getattr(po, name)
-    return OPERATORS.get(name) or getattr(np, name, None) or getattr(po, name)
+    # NumPy's i0 is no ufunc, and stays NumPy's.
+    return OPERATORS.get(name) or (name != "i0" and getattr(np, name, None)) or getattr(po, name)
 
 
 def has_axes(x):

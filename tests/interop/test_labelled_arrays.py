@@ -112,7 +112,7 @@ def test_scipys_ufuncs_stand_for_pyopss(fusing):
 
     def assert_stands_for(theirs, ours):
         fused = po.fuse(lambda x: theirs(*[x] * ours.nin))
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", divide="ignore"):
             np.testing.assert_array_equal(fused(x), ours(*[x] * ours.nin), ours.__name__)
 
     x = np.linspace(-0.9, 0.9, 50)

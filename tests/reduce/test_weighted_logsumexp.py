@@ -172,3 +172,10 @@ def test_tensors_come_back_as_tensors():
             result, sign = signed(x, b, axis=axis)
             assert result.dtype == sign.dtype == torch.float32
             assert (result.item(), sign.item()) == (2, -1)
+
+
+def test_extreme_weights_cancel_exactly():
+    b = np.ldexp([[1, 2**-50 - 1], [1, 2**-20 - 1], [1, -1]], [[-900], [400], [-400]])
+    result, sign = po.logsumexp(np.zeros((3, 2)), 1, b=b, return_sign=True)
+    np.testing.assert_allclose(result, [-950 * math.log(2), 380 * math.log(2), -np.inf], 1e-15)
+    assert sign.tolist() == [1, 1, 0]

@@ -29,6 +29,10 @@ def reference(name, operands, judge_library):
     exact = judge.values(judge_library, name, singles, ufunc(*singles))
     for point, limit in zip(product(LIMIT_POINTS, repeat=ufunc.nin), spec.limits, strict=True):
         exact[(np.transpose(operands) == point).all(axis=1) & np.isinf(point).any()] = limit
+    if name == "betaln":  # The reference takes finite operands only.
+        from scipy import special
+
+        return np.where(np.isfinite(operands).all(axis=0), exact, special.betaln(*singles))
     return np.where(np.isnan(operands).any(axis=0), np.nan, exact)
 
 
@@ -40,9 +44,9 @@ def assert_bound(name, *operands, judge_library=None):
         ulp = np.exp2(np.maximum(np.frexp(exact)[1] - 11, -24))
         # Computing in float32 adds a few thousandths to the rounding.
         allowed = (0.501 if OPERATIONS[name].bound > 0.5 else 0) * ulp
-        if len(operands) > 1:  # Where two operands cancel, float32's absolute error remains.
-            scale = np.float64(SPECS[name].error_scale(*operands))
-            allowed += OPERATIONS[name].bound * 2.0**-23 * scale
+        # Where terms cancel, float32's absolute error remains.
+        scale = np.float64(SPECS[name].error_scale(*operands))
+        allowed += OPERATIONS[name].bound * 2.0**-23 * scale
         close = np.abs(found - exact) <= allowed
         good = close | (found == rounded) | (np.isnan(found) & np.isnan(exact))
     assert found.dtype == np.float16

@@ -1,6 +1,6 @@
 // An exponential in steps of 1/8 of a power of two for float, and 1/16 for double, with a table of
 // the steps. What is left of the argument is so small that its rounding errors hardly count. That
-// suits an argument which is itself computed: that of pow, exp10 or erfc.
+// suits an argument which is itself computed: that of pow, erfc or gamma, say.
 #pragma once
 
 #include "math/fitted/exp_steps.h"

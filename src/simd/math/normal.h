@@ -38,7 +38,7 @@ struct Ndtr : Vanishing<Function<1>> {
   }
 };
 
-// 1 + z P(z) with z = 1 / a^2, less the 1: that times 1 / (sqrt(pi) a) is erfcx(a), from 6 on.
+// From 6 on, erfcx(a) = (1 + this) / (sqrt(pi) a), with z = 1 / a^2.
 template <class V>
 PYOPS_INLINE V erfcx_excess(V z) {
   return z * polynomial(z, kErfcFarF32, kErfcFarF64);

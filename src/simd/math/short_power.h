@@ -72,7 +72,7 @@ PYOPS_INLINE Partial<V> short_power(V x, V y) {
           most = from_bits<V>(signed_bits_of(V(1)) + reach);
   const V size = abs(power.head);
   // Zeros are common, and +0 comes out right.
-  return {value, ((lesser(abs(x), size) > least) & (size < most)) | ((bits_of(x) == 0) & (y >= 0))};
+  return {value, ((lesser(size, abs(x)) > least) & (size < most)) | ((bits_of(x) == 0) & (y >= 0))};
 }
 
 // `halves` is twice the exponent's magnitude.

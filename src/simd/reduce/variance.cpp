@@ -1,6 +1,7 @@
 #include "reduce/variance.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "core/rounding.h"
@@ -27,9 +28,15 @@ struct TypedMoments {
     const double share = double(from_length) / double(length + from_length);
     const T step = T(share), weight = T(share * double(length));
     for (int64_t i = 0; i < lines; ++i) {
+      const T both = squares[i] + from.squares[i];
+      // After an overflow the means may be infinite too, and their gap NaN.
+      if (!std::isfinite(both)) {
+        squares[i] = both;
+        continue;
+      }
       const T gap = (from.base[i] - base[i]) + (from.offset[i] - offset[i]);
       offset[i] += gap * step;
-      squares[i] = (squares[i] + from.squares[i]) + gap * (gap * weight);
+      squares[i] = both + gap * (gap * weight);
     }
   }
 };
