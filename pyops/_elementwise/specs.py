@@ -92,6 +92,7 @@ _BEATS_LIBM = ("efdFD", "FD", "FD")
 _BEATS_AVX512 = ("efdFD", "fdFD", "FD")
 _BEATS_AVX512_FLOAT32 = ("efdFD", "fFD", "FD")
 _BEATS_AVX512_FLOAT64 = ("efdFD", "dFD", "FD")
+_ALWAYS = ("efd", "efd", "efd")
 _REAL = ("efd", "fd", "")
 
 SPECS = {
@@ -119,7 +120,7 @@ SPECS = {
         limits=(nan, 1, 1, nan),
         widens=True,
     ),
-    "hypot": Spec(lambda m, x, y: m.hypot(x, y), "hypot(x, y)", faster=("efd", "efd", "efd")),
+    "hypot": Spec(lambda m, x, y: m.hypot(x, y), "hypot(x, y)", faster=_ALWAYS),
     "sinh": Spec(lambda m, x: m.sinh(tame(x)), "sinh(tame(x))", faster=_BEATS_AVX512_FLOAT64),
     "cosh": Spec(lambda m, x: m.cosh(tame(x)), "cosh(tame(x))", faster=_BEATS_AVX512_FLOAT64),
     "tanh": Spec(
@@ -406,9 +407,13 @@ SPECS = {
     "ceil": Spec(lambda m, x: m.ceil(x), "ceil(x)"),
     "trunc": Spec(lambda m, x: m.sign(x) * m.floor(abs(x)), "trunc(x)"),
     "rint": Spec(lambda m, x: m.nint(x), "rint(x)", torch="round"),
-    "fmod": Spec(lambda m, x, y: m.sign(x) * m.fmod(abs(x), abs(y)) if y else m.nan, "fmod(x, y)"),
-    "remainder": Spec(lambda m, x, y: x % y if y else m.nan, aliases=["mod"]),
-    "floor_divide": Spec(pole=lambda x, y: y == 0),  # It has NumPy's bits.
+    "fmod": Spec(
+        lambda m, x, y: m.sign(x) * m.fmod(abs(x), abs(y)) if y else m.nan,
+        "fmod(x, y)",
+        faster=_ALWAYS,
+    ),
+    "remainder": Spec(lambda m, x, y: x % y if y else m.nan, aliases=["mod"], faster=_ALWAYS),
+    "floor_divide": Spec(pole=lambda x, y: y == 0, faster=_ALWAYS),  # It has NumPy's bits.
     "nextafter": Spec(),
     "copysign": Spec(lambda m, x, y: -abs(x) if y < 0 else abs(x)),
     "fma": Spec(lambda m, x, y, z: m.fadd(m.fmul(x, y, exact=True), z, exact=True), widens=True),
