@@ -7,7 +7,8 @@ from pathlib import Path
 
 import mpmath as mp
 
-from tools.fit.families import CONSTANTS, FAMILIES, Fit
+from tools.fit.families import CONSTANTS, FAMILIES
+from tools.fit.forms import Fit
 from tools.fit.minimax import Real, fit, grid, rounded
 from tools.fit.pieces import Pieces, fit_pieces
 from tools.fit.tables import Rows, Table

@@ -95,9 +95,8 @@ def main() -> int:
     po.set_num_threads(1)
     np.seterr(all="ignore")
     print(f"Back end {po.cpu_capability()}, SLEEF {_native.SLEEF_VERSION}\n")
-    print(
-        "| function | type | bound | worst error | NumPy or SciPy | worst input |\n|---|---|---|---|---|---|"
-    )
+    print("| function | type | bound | worst error | NumPy or SciPy | worst input |")
+    print("|---" * 6 + "|")
     failed = False
     for name in arguments.functions or judge.NAMES:
         for dtype in [arguments.dtype] if arguments.dtype else ["float32", "float64"]:
