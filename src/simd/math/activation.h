@@ -46,10 +46,13 @@ struct Logistic : Vanishing<Function<1>> {
   }
 };
 
+// Worst error: 2.48 ULP at -0x1.0a2bd8p+4 in float, and 2.00 at -0x1.314281e80199dp-23 in double.
 using Sigmoid = Logistic<false>;
+// Worst error: 2.39 ULP at -0x1.0af4e2p+4 in float, and 2.00 at -0x1.ff4002e0569c9p-43 in double.
 using Silu = Logistic<true>;
 
 // max(x, 0) + log1p(exp(-|x|)).
+// Worst error: 1.65 ULP at -0x1.d3e58cp-2 in float, and 1.69 at -0x1.bc91681c2bb71p-2 in double.
 struct Softplus : Vanishing<Function<1>> {
   template <class T>
   static constexpr int kInFlight = 4;
@@ -72,6 +75,7 @@ struct Softplus : Vanishing<Function<1>> {
 };
 
 // -softplus(-x).
+// Worst error: 1.65 ULP at 0x1.d3e58cp-2 in float, and 1.69 at 0x1.c5c0129c4d83p-2 in double.
 struct LogExpit : Softplus {
   template <class V>
   static PYOPS_INLINE Edge<V> edge(V x) {
@@ -93,6 +97,7 @@ struct LogExpit : Softplus {
 
 // With a = |x|, gelu(x) = max(x, 0) - a erfc(a / sqrt(2)) / 2. The fast path serves every number,
 // but leaves it to `general` to vouch for those that underflow.
+// Worst error: 1.59 ULP at -0x1.9e062p+3 in float, and 1.55 at -0x1.eb465993e551p+1 in double.
 struct Gelu : NearlyLinear<Vanishing<Function<1>>> {
   template <class V>
   static PYOPS_INLINE Edge<V> edge(V x) {

@@ -48,9 +48,13 @@ struct BesselI : Function<1> {
   }
 };
 
+// Worst error: 0.74 ULP at 0x1.7ec21p+0 in float, and 0.66 at -0x1.1cd0f36041ba8p+3 in double.
 using I0 = BesselI<0, false>;
+// Worst error: 0.63 ULP at 0x1.72e5e2p+0 in float, and 0.65 at 0x1.fff2f2f5e09bap-3 in double.
 using I0e = BesselI<0, true>;
+// Worst error: 1.53 ULP at 0x1.ee2e28p-3 in float, and 1.81 at 0x1.f27e3044ab33bp-3 in double.
 using I1 = BesselI<1, false>;
+// Worst error: 0.88 ULP at 0x1.fd7adp-3 in float, and 1.24 at -0x1.ff5ddefe64e87p-3 in double.
 using I1e = BesselI<1, true>;
 
 }  // namespace pyops::PYOPS_BACKEND

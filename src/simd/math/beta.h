@@ -46,6 +46,8 @@ PYOPS_NOINLINE V positive_betaln(V a, V b) {
 //   1 / (S(a) b B(1 - a, s))                          if s > 0,
 //   S(s) B(b, 1 - s) / S(a)                           if b > 0 otherwise, or else
 //   S(s) / (S(a) S(b) (1 - s) B(1 - a, 1 - b)).
+// Worst error: 7.61 ULP at -0x1.6a00cep+0, -0x1.132544p+10 in float,
+//   and 7.65 at -0x1.64f16f0cc43afp+0, -0x1.01e711fc2c153p+10 in double.
 struct Betaln : Function<2> {
   template <class V>
   static PYOPS_INLINE Mask<V> pole(V x, V y) {

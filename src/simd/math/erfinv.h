@@ -32,6 +32,8 @@ PYOPS_INLINE V inverse_error(V distance, FromCentre from_centre) {
                                  distance);
 }
 
+// Worst error: 0.81 ULP at 0x1.209e4ap-124 in float,
+//   and 0.78 at -0x1.1cc8391d42924p-1020 in double.
 struct Erfinv : NearlyLinear<Function<1>> {
   template <class V>
   static PYOPS_INLINE Mask<V> pole(V x) {
@@ -92,7 +94,9 @@ struct InverseTail : Function<1> {
   }
 };
 
+// Worst error: 0.78 ULP at 0x1.7b1176p-1 in float, and 0.76 at 0x1.129745d4a363ep+0 in double.
 using Erfcinv = InverseTail<false>;
+// Worst error: 1.39 ULP at 0x1.d58c64p-2 in float, and 1.56 at 0x1.d53df35ef3707p-2 in double.
 using Ndtri = InverseTail<true>;
 
 }  // namespace pyops::PYOPS_BACKEND

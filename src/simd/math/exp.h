@@ -65,6 +65,7 @@ PYOPS_INLINE Edge<V> saturated(V x, Same<V> low, Same<V> floor, Same<V> high) {
   return {select(x < low, floor, x * kInfinity<V>), ~((x >= low) & (x <= high))};
 }
 
+// Worst error: 0.89 ULP at -0x1.765026p+2 in float, and 0.89 at -0x1.e94b244c4ae8p+1 in double.
 struct Exp : Vanishing<SLEEF(exp, u10)> {
   template <class T>
   static constexpr int kInFlight = 4;
@@ -89,6 +90,7 @@ struct Exp : Vanishing<SLEEF(exp, u10)> {
   }
 };
 
+// Worst error: 0.89 ULP at -0x1.fa012ep+6 in float, and 0.94 at -0x1.ff401153b1406p+9 in double.
 struct Exp2 : SLEEF(exp2, u10) {
   template <class T>
   static constexpr int kInFlight = 4;
@@ -114,6 +116,7 @@ struct Exp2 : SLEEF(exp2, u10) {
 };
 
 // 2^(x log2(10)).
+// Worst error: 0.76 ULP at -0x1.3113cep+5 in float, and 0.77 at -0x1.33ae46faa336fp+8 in double.
 struct Exp10 : Vanishing<Function<1>> {
   template <class V>
   static PYOPS_INLINE Edge<V> edge(V x) {
@@ -141,6 +144,7 @@ struct Exp10 : Vanishing<Function<1>> {
 };
 
 // expm1(x) = (2^k - 1) + 2^k expm1(r).
+// Worst error: 0.86 ULP at 0x1.6186dp+6 in float, and 0.86 at 0x1.62065f87591c4p+9 in double.
 struct Expm1 : NearlyLinear<SLEEF(expm1, u10)> {
   template <class V>
   static PYOPS_INLINE Edge<V> edge(V x) {

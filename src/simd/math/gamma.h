@@ -28,6 +28,7 @@ struct GammaPoles : Function<1> {
 // With w = |x|, and G the gamma function of w, or of 1 + w for w under 1/2, the result is G or 1 /
 // G over what is left: nothing, w, sin(pi x) / pi, or their product. The exponential magnifies the
 // error of log(G), so Stirling's series takes pow's logarithm.
+// Worst error: 1.00 ULP at -0x1.780b5ap+4 in float, and 1.11 at -0x1.23f0a61762e5ap+5 in double.
 struct Gamma : Vanishing<GammaPoles> {
   template <class V>
   static PYOPS_INLINE V general(V x) {
@@ -69,6 +70,7 @@ struct Gamma : Vanishing<GammaPoles> {
 // With w = |x|, the core is digamma(w), or digamma(1 + w) for x under 1/2. Up to 7.74 that is the
 // distance from digamma's positive zero times a piecewise polynomial, and then a logarithm less a
 // series. From it goes 1 / x, or for negative x, pi cot(pi r) = 1 / r + r P(r^2).
+// Worst error: 1.70 ULP at -0x1.e09308p+2 in float, and 1.81 at -0x1.e0b641046cfcfp+2 in double.
 struct Digamma : GammaPoles {
   template <class V>
   static PYOPS_INLINE V general(V x) {

@@ -51,12 +51,15 @@ struct SinhOrCosh : Base {
   }
 };
 
+// Worst error: 0.93 ULP at 0x1.fe38bcp+2 in float, and 0.86 at 0x1.635832b7343ap-2 in double.
 using Sinh = SinhOrCosh<true, IdentityNearZero<SLEEF(sinh, u10)>>;
+// Worst error: 0.96 ULP at 0x1.21477cp+2 in float, and 0.91 at -0x1.25e5a4b179edbp+4 in double.
 using Cosh = SinhOrCosh<false, SLEEF(cosh, u10)>;
 
 // Float is a piecewise polynomial. For double, with |x| = k ln 2 / 2 + r and C = r coth(r),
 //   tanh(|x|) = (m C + p r) / (p C + m r),   m = 2^k - 1,   p = 2^k + 1.
 // x is clamped to where tanh rounds to 1, so only NaN is rare.
+// Worst error: 0.84 ULP at 0x1.12b468p-2 in float, and 0.93 at -0x1.75a724e5721b6p-3 in double.
 struct Tanh : IdentityNearZero<SLEEF(tanh, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {

@@ -7,6 +7,8 @@
 
 namespace pyops::PYOPS_BACKEND {
 
+// Worst error: 0.75 ULP at 0x1.e4db68p-127, 0x1.36edap-129 in float,
+//   and 0.75 at -0x0.f16fa21d3340dp-1022, -0x0.014a48f86f64bp-1022 in double.
 struct Hypot : SLEEF(hypot, u05) {
   // x^2 + y^2 - root^2.
   template <class V>

@@ -8,6 +8,7 @@ namespace pyops::PYOPS_BACKEND {
 
 // With q = 2^k (1 - p) near p, logit(p) = k ln 2 + 2 atanh(s), where s = (p - q) / (p + q).
 // The fast path covers normal p.
+// Worst error: 1.80 ULP at 0x1.a94426p-2 in float, and 1.85 at 0x1.a646735a9b8a3p-2 in double.
 struct Logit : Function<1> {
   template <class T>
   static constexpr int kInFlight = 4;
@@ -72,10 +73,15 @@ struct TimesLog : Function<2> {
   }
 };
 
+// Worst error: 2.12 ULP at 0x1.e98ec2p-24, 0x1.67d44cp-2 in float,
+//   and 1.77 at 0x1.eff4113503e4ep-12, 0x1.6e0f891986ac5p-2 in double.
 using Xlogy = TimesLog<Log>;
+// Worst error: 1.86 ULP at 0x1.ee18ecp+1, -0x1.48a594p-1 in float,
+//   and 1.76 at 0x1.fda58233785a9p+1, 0x1.4d6342d02e739p-1 in double.
 using Xlog1py = TimesLog<Log1p>;
 
 // -x log(x): 0 at 0, and minus infinity below.
+// Worst error: 1.64 ULP at 0x1.bdacp+0 in float, and 1.62 at 0x1.c0cd3aa077abfp+0 in double.
 struct Entr : Function<1> {
   template <class T>
   static constexpr int kInFlight = 4;
@@ -105,6 +111,8 @@ struct Entr : Function<1> {
 
 // x log(x / y). The quotient is that of the mantissas, so it cannot leave the range, and its
 // rounding error is kept, since near 1 that is much of the logarithm.
+// Worst error: 1.56 ULP at 0x1.f7c87ep+1, 0x1.bc2feap+1 in float,
+//   and 1.63 at 0x1.f692e430cfd78p-1, 0x1.d79fefdf3315ep-1 in double.
 struct RelEntr : Function<2> {
   template <class V>
   static PYOPS_INLINE Mask<V> pole(V x, V y) {
@@ -126,6 +134,7 @@ struct RelEntr : Function<2> {
 
 // expm1(x) / x. The fast path covers the x whose exponential is finite and whose reciprocal is
 // normal.
+// Worst error: 1.50 ULP at -0x1.0040a2p-14 in float, and 1.50 at -0x1.001ff90218ca1p-29 in double.
 struct Exprel : Function<1> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {

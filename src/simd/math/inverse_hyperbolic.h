@@ -24,6 +24,7 @@ struct AsinhOrAcosh : Base {
 };
 
 // asinh(a) = log1p(a + (sqrt(a^2 + 1) - 1)).
+// Worst error: 0.59 ULP at 0x1.8764aep-2 in float, and 0.67 at 0x1.a2cf5b435d1d4p-2 in double.
 struct Asinh : AsinhOrAcosh<true, IdentityNearZero<SLEEF(asinh, u10)>> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
@@ -39,6 +40,7 @@ struct Asinh : AsinhOrAcosh<true, IdentityNearZero<SLEEF(asinh, u10)>> {
 };
 
 // acosh(x) = log1p(sqrt(x^2 - 1) + (x - 1)).
+// Worst error: 0.59 ULP at 0x1.08064cp+0 in float, and 0.68 at 0x1.147b3cec64a86p+0 in double.
 struct Acosh : AsinhOrAcosh<false, SLEEF(acosh, u10)> {
   template <class V>
   static PYOPS_INLINE Edge<V> edge(V x) {
@@ -58,6 +60,7 @@ struct Acosh : AsinhOrAcosh<false, SLEEF(acosh, u10)> {
 // With p = 2^k near (1 + a) / (1 - a), atanh(a) = k ln 2 / 2 + atanh(s), where
 //   s = ((1 - p) + a (1 + p)) / ((1 + p) + a (1 - p)).
 // k is 0 up to a = 1/4, which makes the numerator exact. The fast path ends before 1 + p rounds.
+// Worst error: 0.79 ULP at 0x1.166ae4p-1 in float, and 0.81 at -0x1.1965cc90d76aap-1 in double.
 struct Atanh : IdentityNearZero<SLEEF(atanh, u10)> {
   template <class V>
   static PYOPS_INLINE Mask<V> pole(V x) {

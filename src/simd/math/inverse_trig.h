@@ -48,6 +48,7 @@ struct NanBeyondOne : Base {
   }
 };
 
+// Worst error: 0.70 ULP at 0x1.0ed4cap-1 in float, and 0.77 at 0x1.03908749ce124p-1 in double.
 struct Asin : NearlyLinear<NanBeyondOne<SLEEF(asin, u10)>> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
@@ -60,6 +61,7 @@ struct Asin : NearlyLinear<NanBeyondOne<SLEEF(asin, u10)>> {
   }
 };
 
+// Worst error: 0.68 ULP at 0x1.164fa2p-1 in float, and 0.74 at 0x1.1fc2bba4fbf21p-1 in double.
 struct Acos : NanBeyondOne<SLEEF(acos, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
@@ -105,6 +107,7 @@ PYOPS_INLINE Mask<V> is_near_diagonal(V y, V x) {
 
 // From a = 0.6 to 2, atan(a) = pi / 4 + atan((a - 1) / (a + 1)), and then pi / 2 + atan(-1 / a).
 // Those quotients are small enough beside the result for their rounding to be left as it is.
+// Worst error: 0.91 ULP at 0x1.8aa64ep+0 in float, and 0.91 at 0x1.8d00ad4aeeab3p+0 in double.
 struct Atan : NearlyLinear<SLEEF(atan, u10)> {
   template <class T>
   static constexpr int kInFlight = in_flight(4, 2);
@@ -127,6 +130,8 @@ struct Atan : NearlyLinear<SLEEF(atan, u10)> {
   }
 };
 
+// Worst error: 0.97 ULP at -0x1.89dp+121, 0x1.894ee8p+121 in float,
+//   and 0.83 at -0x1.522d447bf169ep+1014, 0x1.51e131e6eea88p+1018 in double.
 struct Atan2 : Vanishing<SLEEF(atan2, u10)> {
   template <class V>
   static PYOPS_INLINE Edge<V> edge(V y, V x) {

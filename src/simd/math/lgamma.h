@@ -41,6 +41,7 @@ PYOPS_INLINE HeadTail<V> precise_lgamma(V x, HeadTail<V> logarithm) {
   return select(near, y, HeadTail<V>{sum.head, rest + (product.tail + sum.tail)});
 }
 
+// Worst error: 0.76 ULP at 0x1.0eff12p+0 in float, and 0.84 at 0x1.10203269eb106p+1 in double.
 struct Lgamma : SLEEF(lgamma, u10) {
   template <class T>
   static constexpr int kInFlight = 1;

@@ -150,6 +150,7 @@ struct LogEdges : Base {
   }
 };
 
+// Worst error: 0.92 ULP at 0x1.91059cp+0 in float, and 0.82 at 0x1.404de0187d385p-1 in double.
 struct Log : LogEdges<SLEEF(log, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
@@ -157,6 +158,7 @@ struct Log : LogEdges<SLEEF(log, u10)> {
   }
 };
 
+// Worst error: 0.96 ULP at 0x1.676d24p+0 in float, and 0.84 at 0x1.6deb5aa54d9cdp+0 in double.
 struct Log2 : LogEdges<SLEEF(log2, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
@@ -165,6 +167,7 @@ struct Log2 : LogEdges<SLEEF(log2, u10)> {
   }
 };
 
+// Worst error: 0.92 ULP at 0x1.548b46p-1 in float, and 0.84 at 0x1.53c179657f85fp-1 in double.
 struct Log10 : LogEdges<SLEEF(log10, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
@@ -174,6 +177,7 @@ struct Log10 : LogEdges<SLEEF(log10, u10)> {
   }
 };
 
+// Worst error: 0.93 ULP at -0x1.428008p-1 in float, and 0.82 at -0x1.7e050dcec7346p-2 in double.
 struct Log1p : LogEdges<IdentityNearZero<SLEEF(log1p, u10), 1>, -1> {
   template <class V>
   static constexpr Lane<V> kHuge = by_type<V>(0x1p120, 0x1p1000);

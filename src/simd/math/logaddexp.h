@@ -7,6 +7,8 @@
 
 namespace pyops::PYOPS_BACKEND {
 
+// Worst error: 1.69 ULP at -0x1.3fabbap+1, -0x1.7043ccp+1 in float,
+//   and 1.74 at -0x1.4cd670c65d424p+1, -0x1.198199156ff4dp+1 in double.
 struct Logaddexp : Function<2> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x, V y) {

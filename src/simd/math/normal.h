@@ -10,6 +10,7 @@ namespace pyops::PYOPS_BACKEND {
 
 // ndtr(x) = erfc(-x / sqrt(2)) / 2, with the argument held in two parts. The fast path serves every
 // number, but leaves it to `general` to vouch for those that underflow.
+// Worst error: 0.90 ULP at -0x1.9b2e36p+3 in float, and 0.80 at -0x1.2c288540568fbp+5 in double.
 struct Ndtr : Vanishing<Function<1>> {
   template <class V>
   static PYOPS_INLINE Edge<V> edge(V x) {
@@ -46,6 +47,7 @@ PYOPS_INLINE V erfcx_excess(V z) {
 
 // The logarithm of the lower tail T, or of 1 - T held in two parts. Far down, T is exp(-x^2 / 2)
 // times the asymptotic series, and only the series goes into the logarithm.
+// Worst error: 1.38 ULP at 0x1.5add4cp+2 in float, and 1.39 at 0x1.0938be68a3df8p+3 in double.
 struct LogNdtr : Vanishing<Function<1>> {
   template <class V>
   static PYOPS_INLINE V general(V x) {
@@ -66,6 +68,7 @@ struct LogNdtr : Vanishing<Function<1>> {
 
 // exp(x^2) erfc(x): a piecewise polynomial up to 6, and then the asymptotic series.
 // erfcx(-a) = 2 exp(a^2) - erfcx(a).
+// Worst error: 1.85 ULP at -0x1.7c7016p-2 in float, and 1.81 at -0x1.0809925446372p-2 in double.
 struct Erfcx : Function<1> {
   template <class V>
   static PYOPS_INLINE V general(V x) {

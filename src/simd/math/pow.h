@@ -31,6 +31,8 @@ PYOPS_INLINE HeadTail<V> long_log2(V x, Same<V> shift = -0.0f) {
   return exact_sum(leading.head, fma(r, rest, leading.tail + row[2]));
 }
 
+// Worst error: 0.84 ULP at 0x1.7ff534p-1, 0x1.30adacp+8 in float,
+//   and 0.83 at 0x1.f72e5cec64411p-1, 0x1.3e8c67bd12ae6p+15 in double.
 struct Pow : Vanishing<SLEEF(pow, u10)> {
   template <class T>
   static constexpr int kInFlight = sizeof(T) == 8 ? 4 : 2;

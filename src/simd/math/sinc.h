@@ -1,6 +1,5 @@
 // sinc(x) = sin(pi x) / (pi x). With |x| = n + r, for the nearest integer n, that is
 // (-1)^n r sinc(r) / |x|. The reduction is exact, so the fast path covers every finite x.
-// Worst error: 1.36 ULP at 0x1.4a057ap+6 in float, and 1.44 at 0x1.47fee2d208d3ep+4 in double.
 #pragma once
 
 #include "math/fitted/sinc.h"
@@ -20,6 +19,7 @@ PYOPS_INLINE HeadTail<V> sine_over_pi(V a) {
   return {y.head, fma(fma(factor, z.tail, cube.tail), p, y.tail)};
 }
 
+// Worst error: 1.36 ULP at 0x1.4a057ap+6 in float, and 1.40 at 0x1.48bf52742e797p+9 in double.
 struct Sinc : Function<1> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {

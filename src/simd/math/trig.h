@@ -58,6 +58,7 @@ struct Periodic : Base {
   }
 };
 
+// Worst error: 0.90 ULP at 0x1.ad4f38p+19 in float, and 0.91 at 0x1.242d5601134c2p+6 in double.
 struct Sin : Periodic<Sin, NearlyLinear<SLEEF(sin, u10)>> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
@@ -67,6 +68,7 @@ struct Sin : Periodic<Sin, NearlyLinear<SLEEF(sin, u10)>> {
   }
 };
 
+// Worst error: 0.91 ULP at 0x1.b0a92cp+17 in float, and 0.91 at -0x1.caabef5a808cp+5 in double.
 struct Cos : Periodic<Cos, SLEEF(cos, u10)> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
@@ -80,6 +82,7 @@ struct Cos : Periodic<Cos, SLEEF(cos, u10)> {
 struct Sincos;
 
 // With C = r cot(r), tan(|x|) is r / C in an even quadrant, and -C / r in an odd one.
+// Worst error: 0.94 ULP at 0x1.ea0b06p+75 in float, and 0.78 at -0x1.7cea3bb09f285p+8 in double.
 struct Tan : Periodic<Tan, IdentityNearZero<SLEEF(tan, u10)>> {
   template <class T>
   static constexpr int kInFlight = in_flight(sizeof(T) == 8 ? 4 : 2, 4);
