@@ -9,7 +9,7 @@ INSTALLED := $(VENV)/.installed
 NATIVE := $(shell find src cmake pyops tests/vec -type f ! -name '*.pyc' ! -name '*.so') CMakeLists.txt
 FORMATTED := $(shell find benchmarks src tests tools -regex '.*\.\(h\|c\|cpp\|cu\|cuh\)')
 BUILD_SETTINGS ?=
-BENCHMARKS ?= routes accelerate slow_calls overheads awkward_data element_types reductions sweep pooling gather fusion programs likelihoods
+BENCHMARKS ?= routes accelerate slow_calls overheads awkward_data element_types reductions windows sweep pooling gather fusion programs likelihoods
 PIP := $(PYTHON) -m pip install --quiet --disable-pip-version-check
 
 .PHONY: demo test lint format matrix digests sanitize bench prove dist clean

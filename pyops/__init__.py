@@ -34,7 +34,8 @@ _LAZY_MODULES = {
     "_pool": "max_pool min_pool avg_pool lp_pool max_unpool adaptive_max_pool adaptive_avg_pool "
     "global_max_pool global_avg_pool",
     "_reduce": "max min minmax argmax argmin sum mean nanmax nanmin nanargmax nanargmin nansum "
-    "nanmean logsumexp softmax log_softmax",
+    "nanmean var std nanvar nanstd logsumexp softmax log_softmax",
+    "_running": "cumsum nancumsum move_sum move_mean move_var move_std move_min move_max",
     "_quantize": "quantize dequantize requantize widening_subtract relu relu6 pack_int4 "
     "unpack_int4",
     "_fuse": "fuse",

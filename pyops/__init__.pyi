@@ -60,9 +60,23 @@ from pyops._reduce import (
     nanmax as nanmax,
     nanmean as nanmean,
     nanmin as nanmin,
+    nanstd as nanstd,
     nansum as nansum,
+    nanvar as nanvar,
     softmax as softmax,
+    std as std,
     sum as sum,
+    var as var,
+)
+from pyops._running import (
+    cumsum as cumsum,
+    move_max as move_max,
+    move_mean as move_mean,
+    move_min as move_min,
+    move_std as move_std,
+    move_sum as move_sum,
+    move_var as move_var,
+    nancumsum as nancumsum,
 )
 
 sin: np.ufunc

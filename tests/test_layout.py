@@ -112,7 +112,7 @@ def test_a_folders_cython_module_is_named_native():
 
 # ---- C++
 
-FEATURES = {"elementwise", "reduce", "pool", "gather", "quantize", "fuse"}
+FEATURES = {"elementwise", "reduce", "running", "pool", "gather", "quantize", "fuse"}
 MAY_INCLUDE = {
     "vec": {"vec"},
     "math": {"math", "vec"},

@@ -36,6 +36,17 @@ def integer(value: Any, name: str, minimum: int = INT64_MIN, maximum: int = INT6
     return number
 
 
+def ddof(value: Any) -> float:
+    """The degrees of freedom that a variance leaves out: any finite number, as in NumPy."""
+    if hasattr(value, "__index__"):
+        return integer(value, "ddof")
+    if not isinstance(value, float | np.floating):
+        raise TypeError(f"ddof must be a number, not {shown(value)}")
+    if not np.isfinite(value):
+        raise ValueError(f"ddof must be finite, not {shown(value)}")
+    return float(value)
+
+
 def axis(value: Any, ndim: int, name: str = "axis") -> int:
     """An axis of an `ndim`-dimensional array, counted from the front.
 

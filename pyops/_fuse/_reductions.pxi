@@ -30,6 +30,8 @@ cdef inline bint is_exponential(int kind) noexcept:
 cdef int result_type(int kind, int type) noexcept:
     if searches(kind):
         return c.NPY_INT64 if gives_positions(kind) else type
+    if kind == c.SQUARES:
+        return c.NPY_DOUBLE
     if type != c.NPY_BOOL and not c.is_integer(type):
         return type
     if kind != c.SUM:
@@ -103,7 +105,7 @@ cdef object reduced_in_a_pass(StandIn x, int kind, uint64_t axes):
     cdef Layout layout = layout_of(&shape, 1)
     cdef int given = code_of(x), result = result_type(kind, given)
     cdef int working = given if searches(kind) or (kind == c.SUM and given != c.NPY_HALF) else (
-        c.NPY_FLOAT if given == c.NPY_HALF else result)
+        c.NPY_FLOAT if given in (c.NPY_HALF, c.NPY_FLOAT) else result)
     if layout is None or (gives_positions(kind) and not layout.is_in_c_order()):
         return None
     cdef Lines lines = new_lines(layout, axes, ITEMSIZES[working])
@@ -121,8 +123,7 @@ cdef object reduced_in_a_pass(StandIn x, int kind, uint64_t axes):
     if is_exponential(kind) and node.first is not None and not lines.fit(Stages([node]).values):
         run.fill([memory_for(run, node)])
     node = reduction_node(converted(node, working, layout, blame), kind, lines, blame)
-    if kind != c.SQUARES:
-        node = converted(node, result, node.layout, blame)
+    node = converted(node, result, node.layout, blame)
     return result_of(run, node, at_once)
 
 

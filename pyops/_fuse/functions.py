@@ -170,7 +170,7 @@ _WITH_OUR_BITS: dict[Any, Callable[..., Any]] = {
     np.amin: REDUCTIONS["min"],
     np.amax: REDUCTIONS["max"],
     np.linalg.norm: reductions.norm,
-    **{getattr(np, name): REDUCTIONS[name] for name in (*reductions.NAMES, "var", "std")},
+    **{getattr(np, name): REDUCTIONS[name] for name in REDUCTIONS.keys() - {"any", "all"}},
 }
 _OURS: dict[Any, Callable[..., Any]] = {
     **_WITH_OUR_BITS,

@@ -7,17 +7,21 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
+from pyops import _running
 from pyops._core.arguments import flag
 from pyops._fuse import _native
 from pyops._reduce import run
 from pyops._reduce.kinds import REDUCTIONS
-from pyops._reduce.plan import axes_of
+from pyops._reduce.plan import axes_of, result_dtype
 
-# Those that NumPy has too.
-NAMES = frozenset(name for name in REDUCTIONS if hasattr(np, name))
-# The kinds that can be a step of a pass.
+# Those that NumPy has too: the ones that take `ddof`, and the others.
+SPREADS = tuple(name for name, kind in REDUCTIONS.items() if kind.spreads)
+NAMES = frozenset(name for name in REDUCTIONS if hasattr(np, name) and name not in SPREADS)
+# The kinds that can be a step of a pass by themselves.
 CODES = {
-    name: kind.code for name, kind in REDUCTIONS.items() if not (kind.skips_nan or kind.both_ends)
+    name: kind.code
+    for name, kind in REDUCTIONS.items()
+    if not (kind.skips_nan or kind.both_ends or kind.spreads)
 }
 
 
@@ -58,17 +62,20 @@ def quick(name: str) -> Callable[..., Any]:
     return reduce_small
 
 
-def reduce(x: Any, name: str, axis: Any, keepdims: Any) -> Any:
+def reduce(x: Any, name: str, axis: Any, keepdims: Any, ddof: float = 0) -> Any:
     """pyops's function of that name."""
+    result = None
     if name in CODES:
         axes = axis if axis is None or type(axis) is int else axes_of(axis, x.ndim)
         result = _native.reduced(x, CODES[name], axes, flag(keepdims, "keepdims"))
-        if result is not None:
-            return result
+    elif name in ("var", "std"):
+        result = _spread_in_steps(x, name, axis, keepdims, ddof)
+    if result is not None:
+        return result
     array, log = _native.computed(x), _native.run_for(x).log
     if log is not None:
         log.reduced(name, axis, array.shape)
-    result = run.reduce(name, array, axis, keepdims)
+    result = run.reduce(name, array, axis, keepdims, ddof)
     if type(result) is tuple:
         return tuple(_native.adopt(x, each) for each in result)
     return _native.adopt(x, result)
@@ -101,25 +108,43 @@ def truth(name: str) -> Callable[..., Any]:
     return test
 
 
-def spread(name: str) -> Callable[..., Any]:
+def _spread_in_steps(x: Any, name: str, axis: Any, keepdims: Any, ddof: float) -> Any:
     """For "var" or "std". See Note [Order of a variance]."""
+    if not can_compose(x, axis, keepdims) or (freedom := _length(x, axis) - ddof) <= 0:
+        return None
+    parts = (x.real, x.imag) if x.dtype.kind == "c" else (x,)
+    squares = [_native.reduced(part, _native.SQUARES, axis, True) for part in parts]
+    result = (squares[0] + squares[1] if len(parts) == 2 else squares[0]) / freedom
+    del squares
+    result = np.sqrt(result) if name == "std" else result
+    result = result.astype(result_dtype(REDUCTIONS[name], x.dtype), copy=False)
+    return _shaped(result, axis, keepdims)
+
+
+def spread(name: str) -> Callable[..., Any]:
+    """For one of SPREADS."""
 
     def measure(a: Any, /, axis: Any = None, *, ddof: Any = 0, keepdims: bool = False) -> Any:
         if not can_compose(a, axis, keepdims) or type(ddof) is not int:
             return None
         # Its steps are not NumPy's, so they would not raise for the same values.
-        if not {"raise", "call"}.isdisjoint(np.geterr().values()):
+        if not {"raise", "call"}.isdisjoint(np.geterr().values()) or _length(a, axis) <= ddof:
             return None
-        if (freedom := _length(a, axis) - ddof) <= 0:
-            return None
-        parts = (a.real, a.imag) if a.dtype.kind == "c" else (a,)
-        squares = [_native.reduced(part, _native.SQUARES, axis, True) for part in parts]
-        result = (squares[0] + squares[1] if len(parts) == 2 else squares[0]) / freedom
-        del squares
-        result = np.sqrt(result) if name == "std" else result
-        return _shaped(result.astype(a.dtype) if a.dtype.char == "e" else result, axis, keepdims)
+        return reduce(a, name, axis, keepdims, ddof)
 
     return measure
+
+
+def running_sum(name: str) -> Callable[..., Any]:
+    """For "cumsum" or "nancumsum"."""
+
+    def accumulate(a: Any, /, axis: Any = None) -> Any:
+        if not can_compose(a, axis, False) or a.dtype.kind not in "fc":
+            return None
+        ours, numpys = getattr(_running, name), getattr(np, name)
+        return _native.forward(ours, (a, axis), None, _native.Effect.READS, numpys)
+
+    return accumulate
 
 
 def norm(x: Any, /, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
@@ -149,5 +174,6 @@ def norm(x: Any, /, ord: Any = None, axis: Any = None, keepdims: bool = False) -
 
 COMPOSED = {
     **{name: truth(name) for name in ("any", "all")},
-    **{name: spread(name) for name in ("var", "std")},
+    **{name: spread(name) for name in SPREADS},
+    **{name: running_sum(name) for name in ("cumsum", "nancumsum")},
 }

@@ -14,7 +14,7 @@ _VIEWS = ("reshape", "ravel", "squeeze", "swapaxes", "transpose")
 _WRITERS = ("byteswap", "fill", "partition", "put", "setfield", "sort", "__setstate__")
 # NumPy's other methods only read, and write into `out`.
 _KEEPERS = ("resize", "setflags", "__array__", "__array_wrap__", "__dlpack__", "__reduce_ex__")
-_NEVER_QUICK = ("clip", "item", "std", "tobytes", "tolist", "var")
+_NEVER_QUICK = ("clip", "cumsum", "item", "std", "tobytes", "tolist", "var")
 _KEPT_ATTRIBUTES = ("ctypes", "data", "flat", "__array_interface__", "__array_struct__")
 _OUTLINES = ("device", "flags", "itemsize", "nbytes", "strides", "__array_priority__")
 _CONVERSIONS = (
@@ -72,9 +72,9 @@ class _Methods:
         """Each that an array has changes its elements, or the way that they are read."""
         forward(setattr, (self, name, value), None, Effect.WRITES, f"setting {name}")
 
-    def _pyops_reduce(self: Any, name: str, axis: Any, keepdims: Any) -> Any:
+    def _pyops_reduce(self: Any, name: str, axis: Any, keepdims: Any, ddof: float) -> Any:
         """What `pyops.sum` and its kin call."""
-        return reductions.reduce(self, name, axis, keepdims)
+        return reductions.reduce(self, name, axis, keepdims, ddof)
 
 
 def _numpys(name: str, x: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
+from pyops._core import arguments
 from pyops._reduce.run import reduce
 from pyops._reduce.weighted import logsumexp as _weighted_logsumexp
 
@@ -94,6 +95,39 @@ def mean(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     return reduce("mean", x, axis, keepdims)
 
 
+def var(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+    """The variance, as `numpy.var`, but accurate whatever the mean, and 0 for equal values.
+
+    Parameters
+    ----------
+    x : array_like
+        Real or complex. Integers give float64.
+    axis : int, tuple of ints or None
+        The axes to reduce. None takes all of them.
+    ddof : int or float
+        The sum of squared deviations is divided by the number of elements minus `ddof`.
+    keepdims : bool
+        Whether the reduced axes stay in the result, with size 1.
+
+    Examples
+    --------
+    >>> po.var([1e15 + 1, 1e15 + 2, 1e15 + 3], ddof=1)
+    np.float64(1.0)
+    """
+    return reduce("var", x, axis, keepdims, arguments.ddof(ddof))
+
+
+def std(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+    """The standard deviation: the square root of `var`.
+
+    Examples
+    --------
+    >>> po.std([[1, 7], [5, 7]], axis=0)
+    array([2., 0.])
+    """
+    return reduce("std", x, axis, keepdims, arguments.ddof(ddof))
+
+
 def nanmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`max`, skipping NaN. A slice of NaN alone gives NaN and a RuntimeWarning."""
     return reduce("nanmax", x, axis, keepdims)
@@ -122,6 +156,16 @@ def nansum(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
 def nanmean(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`mean`, skipping NaN. A slice of NaN alone gives NaN and a RuntimeWarning."""
     return reduce("nanmean", x, axis, keepdims)
+
+
+def nanvar(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+    """`var`, skipping NaN. No more than `ddof` numbers give NaN and a RuntimeWarning."""
+    return reduce("nanvar", x, axis, keepdims, arguments.ddof(ddof))
+
+
+def nanstd(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+    """The square root of `nanvar`."""
+    return reduce("nanstd", x, axis, keepdims, arguments.ddof(ddof))
 
 
 def logsumexp(

@@ -30,6 +30,13 @@ cdef extern from "pyops/reduce.h" nogil:
     int pyops_reduce(const pyops_reduce_plan* plan, const int64_t* axes, const void* x,
                      void* out, void* second_out)
 
+    ctypedef struct pyops_spread:
+        double ddof
+        int takes_root, size
+
+    int pyops_variance(const pyops_reduce_plan* plan, const int64_t* axes, pyops_spread spread,
+                       const void* x, void* out)
+
 
 cdef bint reduce(const char* plan, cnp.ndarray x, void* target, void* second_target) except -1:
     """Whether a slice held nothing but NaN. `plan` is a pyops_reduce_plan, then its axes."""
@@ -39,6 +46,10 @@ cdef bint reduce(const char* plan, cnp.ndarray x, void* target, void* second_tar
         status = pyops_reduce(<const pyops_reduce_plan*>plan,
                               <const int64_t*>(plan + sizeof(pyops_reduce_plan)),
                               source, target, second_target)
+    return reported(status)
+
+
+cdef bint reported(int status) except -1:
     raise_if_interrupted()
     if status & PYOPS_REDUCE_NO_MEMORY:
         raise MemoryError("there is no memory for a reduction's buffers")
@@ -62,3 +73,17 @@ def to_scalars(const char* plan, cnp.ndarray x not None, cnp.dtype dtype not Non
     all_nan = reduce(plan, x, values[0], values[1])
     first = PyArray_Scalar(values[0], dtype, x)
     return (first, PyArray_Scalar(values[1], dtype, x)) if pair else first, all_nan
+
+
+def variance(const char* plan, cnp.ndarray x not None, cnp.ndarray out not None, double ddof,
+             bint takes_root):
+    """Whether a slice held no more than `ddof` numbers."""
+    cdef pyops_spread spread = pyops_spread(ddof, takes_root, cnp.PyArray_ITEMSIZE(out))
+    cdef const void* source = cnp.PyArray_DATA(x)
+    cdef void* target = cnp.PyArray_DATA(out)
+    cdef int status
+    with nogil:
+        status = pyops_variance(<const pyops_reduce_plan*>plan,
+                                <const int64_t*>(plan + sizeof(pyops_reduce_plan)),
+                                spread, source, target)
+    return reported(status)

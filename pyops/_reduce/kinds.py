@@ -11,6 +11,8 @@ class Reduction:
     both_ends: bool = False  # A second result takes the maximum.
     adds: bool = False  # It is a plain sum, or a mean, and takes complex numbers too.
     divides: bool = False
+    spreads: bool = False  # It is a variance, or the root of one, and takes complex numbers too.
+    takes_root: bool = False
     each_element: bool = False  # The result has the input's shape.
     skips_nan: bool = False
     of_nothing: float = float("nan")  # the result for an empty slice, unless it searches
@@ -27,8 +29,10 @@ REDUCTIONS = {
     "logsumexp": Reduction(7, of_nothing=-float("inf")),
     "softmax": Reduction(8, each_element=True),
     "log_softmax": Reduction(9, each_element=True),
+    "var": Reduction(16, spreads=True),
+    "std": Reduction(16, spreads=True, takes_root=True),
 }
 REDUCTIONS |= {
     f"nan{name}": replace(REDUCTIONS[name], skips_nan=True)
-    for name in ("min", "max", "argmin", "argmax", "sum", "mean")
+    for name in ("min", "max", "argmin", "argmax", "sum", "mean", "var", "std")
 }

@@ -46,6 +46,8 @@ def result_dtype(kind: Reduction, dtype: np.dtype[Any]) -> np.dtype[Any]:
         return np.dtype(np.int64)
     if arrays.type_name(dtype) == "bfloat16" and not kind.searches:
         return np.dtype(np.float32)
+    if kind.spreads and dtype.kind == "c":
+        return np.dtype(dtype.char.lower())
     if kind.searches or dtype.kind in "fc":
         return arrays.native_order(dtype)
     if kind.adds and not kind.divides:
@@ -63,7 +65,7 @@ def plan(
     keepdims: bool,
 ) -> Plan:
     kind = REDUCTIONS[name]
-    types = _SUMMED_TYPES if kind.adds else CODES
+    types = _SUMMED_TYPES if kind.adds or kind.spreads else CODES
     type_name = arrays.type_name(dtype)
     if type_name not in types:
         raise TypeError(f"{name} takes {', '.join(types)}; x has the dtype {type_name}")

@@ -7,18 +7,18 @@ import numpy as np
 
 from pyops._core import arguments, arrays
 from pyops._core.arrays import Array
-from pyops._reduce import _native
+from pyops._reduce import _native, variance
 from pyops._reduce.kinds import Reduction
 from pyops._reduce.plan import Plan, axes_of, plan
 
 _CALLER = 4  # warnings' stack level
 
 
-def reduce(name: str, x: Any, axis: Any, keepdims: Any) -> Any:
+def reduce(name: str, x: Any, axis: Any, keepdims: Any, ddof: float = 0) -> Any:
     if type(x) is np.ndarray:
         array = x
     elif hasattr(type(x), "_pyops_reduce"):  # an array in a fused function
-        return x._pyops_reduce(name, axis, keepdims)
+        return x._pyops_reduce(name, axis, keepdims, ddof)
     elif arrays.on_gpu(x):
         raise TypeError(f"{name} runs on the CPU, and x is on a GPU: use its own library's {name}")
     else:
@@ -29,6 +29,8 @@ def reduce(name: str, x: Any, axis: Any, keepdims: Any) -> Any:
         keepdims = arguments.flag(keepdims, "keepdims")
     planned = plan(name, array.dtype, array.shape, array.strides, axis, keepdims)
 
+    if planned.kind.spreads:
+        return _result(x, planned, variance.measure(array, planned, ddof))
     if array is x and not planned.stored_shape and planned.packed:
         result, all_nan = _native.to_scalars(
             planned.packed, x, planned.dtype, planned.kind.both_ends

@@ -14,7 +14,7 @@ HIDDEN = np.array([False, False, True, False])
 BIG = 10**16 + 1  # odd, and so not a float64
 REDUCTIONS = (
     "max min minmax argmax argmin sum mean nanmax nanmin nanargmax nanargmin nansum nanmean "
-    "logsumexp softmax log_softmax"
+    "var std nanvar nanstd logsumexp softmax log_softmax cumsum nancumsum"
 )
 
 
@@ -24,6 +24,7 @@ def computed(result):
 
 # Each takes DATA, or the same along the last axis, in one of its arguments.
 READERS = {name: getattr(po, name) for name in REDUCTIONS.split()} | {
+    "move_mean": lambda x: po.move_mean(x, 2, 1),
     "max_pool": lambda x: po.max_pool(x, (2,)),
     "min_pool": lambda x: po.min_pool(x, (2,)),
     "avg_pool": lambda x: po.avg_pool(x, (2,)),

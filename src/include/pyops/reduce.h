@@ -29,7 +29,7 @@ typedef struct {
 } pyops_reduce_plan;
 
 /* Bits of the status. */
-#define PYOPS_REDUCE_ALL_NAN 1 /* skip_nan left a slice empty */
+#define PYOPS_REDUCE_ALL_NAN 1 /* skip_nan left a slice empty, or too short for ddof */
 #define PYOPS_REDUCE_OVERFLOW 2
 #define PYOPS_REDUCE_INVALID 4
 #define PYOPS_REDUCE_NO_MEMORY 8
@@ -43,6 +43,17 @@ typedef struct {
 PYOPS_API int pyops_reduce(const pyops_reduce_plan* plan, const int64_t* axes, const void* x,
                            void* out, void* second_out);
 
+typedef struct {
+  double ddof;
+  int takes_root;
+  int size; /* of a result: 4 or 8 */
+} pyops_spread;
+
+/* As pyops_reduce, for variances or their roots; the plan's kind is not read. A slice of no more
+   than ddof numbers gives NaN. The two parts of complex numbers give one result. */
+PYOPS_API int pyops_variance(const pyops_reduce_plan* plan, const int64_t* axes,
+                             pyops_spread spread, const void* x, void* out);
+
 /* A dense array of three axes, of which the second is reduced. None has the size 0. */
 typedef struct {
   int type;  /* a pyops_type */
@@ -50,7 +61,8 @@ typedef struct {
   int64_t outer, length, inner;
 } pyops_slab;
 
-/* A kind for slabs of float32 or float64: the sum of squared deviations from the mean. */
+/* A kind for slabs of float32 or float64: the sum of squared deviations from the mean, as float64.
+ */
 #define PYOPS_REDUCE_SQUARES 16
 
 /* As pyops_reduce, with less to prepare. It does not take PYOPS_REDUCE_MINMAX. */

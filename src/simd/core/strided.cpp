@@ -1,5 +1,9 @@
 #include "core/strided.h"
 
+#include <cstring>
+
+#include "core/for_type.h"
+
 namespace pyops {
 
 PYOPS_DISPATCH(StrideKernels, strided_copies)
@@ -36,6 +40,16 @@ void for_each_sequence(const Axes& axes, int size, int64_t first, int64_t count,
 }
 
 }  // namespace
+
+void swap_bytes(char* row, int size, int64_t count) {
+  for_size(size, [&](auto item) {
+    for (char* p = row; p < row + count * sizeof item; p += sizeof item) {
+      std::memcpy(&item, p, sizeof item);
+      item = decltype(item)(__builtin_bswap64(item) >> (64 - 8 * sizeof item));
+      std::memcpy(p, &item, sizeof item);
+    }
+  });
+}
 
 bool Axes::is_dense(int item_size) const {
   int64_t expected = item_size;

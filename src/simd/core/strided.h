@@ -9,6 +9,8 @@ namespace pyops {
 
 const StrideKernels& stride_kernels();
 
+void swap_bytes(char* row, int size, int64_t count);
+
 struct Axis {
   int64_t size, stride;
 };

@@ -47,6 +47,8 @@ void map_floats(int type, char* to, const char* x, const char* y, int64_t count,
 constexpr auto kAdd = [](auto a, auto b) { return a + b; };
 constexpr auto kScale = [](auto a, auto) { return a * kMeanScale; };
 
+Moments* as_moments(char* const* fields) { return reinterpret_cast<Moments*>(fields[0]); }
+
 bool is_search(int kind) {
   return kind != PYOPS_REDUCE_SQUARES && kind_of(kind).family == Kind::kSearch;
 }
@@ -56,8 +58,8 @@ bool has_positions(int kind) { return is_search(kind) && kind_of(kind).has(Kind:
 
 int reduce_whole(int kind, const pyops_slab& slab, const void* x, void* out) {
   if (kind != PYOPS_REDUCE_SQUARES) return reduce_slab(kind, slab, x, out);
-  const Moments squares = {nullptr, nullptr, static_cast<char*>(out)};
-  return checked(kind, [&] { return moments_of(slab, static_cast<const char*>(x), squares); });
+  return checked(
+      kind, [&] { return squares_of(slab, static_cast<const char*>(x), static_cast<char*>(out)); });
 }
 
 bool takes_chunks(int kind) {
@@ -73,7 +75,8 @@ int64_t shortest_chunk(int kind, int type) {
 
 bool ChunkedReduction::prepare(int kind, const pyops_slab& largest, int64_t chunks) {
   kind_ = kind, type_ = largest.type, parts_ = largest.parts;
-  field_bytes_ = round_up(largest.inner * parts_ * 8, 16);
+  const int64_t item = kind == PYOPS_REDUCE_SQUARES ? divide_up(sizeof(Moments), 3) : 8;
+  field_bytes_ = round_up(largest.inner * parts_ * item, 16);
   return states_.reserve((log2_floor(chunks) + 2) * state_bytes());
 }
 
@@ -100,9 +103,7 @@ int ChunkedReduction::fill(State state, const char* data, int64_t first, int64_t
   const auto [values, second, third] = state.fields;
   *state.length = length;
   if (kind_ == PYOPS_REDUCE_SQUARES) {
-    return checked(kind_, [&] {
-      return moments_of(slab(length), data, {state.fields[0], state.fields[1], state.fields[2]});
-    });
+    return checked(kind_, [&] { return moments_of(slab(length), data, as_moments(state.fields)); });
   }
   if (kind_ == PYOPS_REDUCE_MEAN) {
     const DefaultFpMode mode;
@@ -139,7 +140,6 @@ int ChunkedReduction::push() {
 
 int ChunkedReduction::merge_last() {
   const State from = state(--depth_), into = state(depth_ - 1);
-  const int64_t length = *into.length;
   *into.length += *from.length;
   if (is_search(kind_)) return merge_searches(into, from);
   if (!kTypes[type_].is_float()) {
@@ -155,8 +155,7 @@ int ChunkedReduction::merge_last() {
   if (kind_ == PYOPS_REDUCE_SUM) return add(0);
   if (kind_ == PYOPS_REDUCE_MEAN) return add(0), add(1);
   return checked(kind_, [&] {
-    merge_moments(type_, {into.fields[0], into.fields[1], into.fields[2]}, length,
-                  {from.fields[0], from.fields[1], from.fields[2]}, *from.length, lines_);
+    merge_moments(as_moments(into.fields), as_moments(from.fields), lines_);
     return 0;
   });
 }
@@ -205,8 +204,14 @@ int ChunkedReduction::finish(char* out) {
     });
     return status;
   }
+  if (kind_ == PYOPS_REDUCE_SQUARES) {
+    for (int64_t i = 0; i < count; ++i) {
+      std::memcpy(out + i * 8, &as_moments(total.fields)[i].squares, 8);
+    }
+    return status;
+  }
   const bool is_wide = has_positions(kind_) || !(is_search(kind_) || kTypes[type_].is_float());
-  const int field = has_positions(kind_) || kind_ == PYOPS_REDUCE_SQUARES ? 2 : 0;
+  const int field = has_positions(kind_) ? 2 : 0;
   std::memcpy(out, total.fields[field], count * (is_wide ? 8 : kTypes[type_].size));
   return status;
 }

@@ -43,7 +43,7 @@ class ChunkedReduction {
   //   sum       the sum
   //   mean      the sum, and that of the scaled values: see Note [A mean does not overflow]
   //   search    the extreme, room for another, and the position
-  //   squares   the Moments
+  //   squares   the Moments, which take the room of all three
   struct State {
     int64_t* length;
     char* fields[3];

@@ -68,10 +68,7 @@ class Reduction {
       if (divides()) sums_ = &sums.float64;
       return;
     }
-    convert_ = !is_float                 ? staging_.to_double(type_)
-               : type_ == PYOPS_FLOAT16  ? staging_.from_half
-               : type_ == PYOPS_BFLOAT16 ? staging_.from_bfloat16
-                                         : nullptr;
+    convert_ = staging_.to_float(type_);
     sums_ = work_size_ == 4 ? &sums.float32 : &sums.float64;
     sum_.reducer = skip_nan_ ? &sums_->add_numbers : &sums_->add;
     sum_.ordered = true;

@@ -1,28 +1,27 @@
-// Sums of squared deviations from the mean, of float32 or float64.
+// Variances, and the sums of squared deviations that they come from.
 //
-// Note [Order of a variance]. A line is cut into the blocks of Note [Order of a sum]. A block is
-// shifted by its first element, and then takes two passes: for its mean, and for the squares.
-// Neighbouring blocks are merged pairwise, by the formula of Chan, Golub and LeVeque. A mean is
-// held as a base and an offset, so that its rounding error is small beside the spread, and not
-// just beside the values. No term is negative, and equal values give exactly 0.
+// Note [Order of a variance]. A line is cut into blocks of kMomentBlock elements, and all the
+// arithmetic is in doubles. A block's sums have eight parts, of every eighth element, which are
+// folded by halves. Floats take one pass, from the block's first number. Doubles take two: for the
+// mean, and for the squares. Neighbouring blocks are then merged pairwise, by the formula of Chan,
+// Golub and LeVeque. A mean is held as a base and an offset, so that its rounding error is small
+// beside the spread, and not just beside the values. Equal values give exactly 0.
 //
-// All of this runs in the caller's FP mode, and raises its flags.
+// The functions here run in the caller's FP mode, and raise its flags.
 #pragma once
 
 #include "pyops/reduce.h"
+#include "reduce/kernels/table.h"
 
 namespace pyops::reduce {
 
-// Each has an element for each line, at its natural alignment.
-struct Moments {
-  char *base, *offset, *squares;
-};
+// One for each line. It gives a status.
+int moments_of(const pyops_slab& slab, const char* data, Moments* out);
 
-// Gives a status. With a null `base`, it writes only `squares`, which then needs no alignment.
-int moments_of(const pyops_slab& slab, const char* data, Moments out);
+// As doubles, which need no alignment.
+int squares_of(const pyops_slab& slab, const char* data, char* out);
 
 // `from` is of the elements that follow those of `into`.
-void merge_moments(int type, Moments into, int64_t into_length, Moments from, int64_t from_length,
-                   int64_t lines);
+void merge_moments(Moments* into, const Moments* from, int64_t lines);
 
 }  // namespace pyops::reduce

@@ -1,6 +1,5 @@
 #include "reduce/walk.h"
 
-#include "core/for_type.h"
 #include "core/interrupt.h"
 #include "core/rounding.h"
 #include "core/route.h"
@@ -17,16 +16,6 @@ constexpr int64_t kPartElements = 1 << 23, kShortestPart = 1 << 12;
 
 Route tall_columns_route("reduce.tall_columns"), few_columns_route("reduce.few_columns");
 Route spaced_rows_route("reduce.spaced_rows"), split_rows_route("reduce.split_rows");
-
-void swap_bytes(char* row, int size, int64_t count) {
-  for_size(size, [&](auto item) {
-    for (char* p = row; p < row + count * sizeof item; p += sizeof item) {
-      std::memcpy(&item, p, sizeof item);
-      item = decltype(item)(__builtin_bswap64(item) >> (64 - 8 * sizeof item));
-      std::memcpy(p, &item, sizeof item);
-    }
-  });
-}
 
 }  // namespace
 

@@ -145,13 +145,23 @@ struct Sums {
   Convert spread_nan;  // Both parts of a complex number become NaN if either is.
 };
 
-// to = from - centres, or its square, for dense rows that each take the same `width` centres.
-using Deviations = void (*)(const char* from, const char* centres, char* to, int64_t height,
-                            int64_t width);
+constexpr int64_t kMomentBlock = 128;
 
-struct DeviationKernels {
+// Of some numbers: their mean is base + offset, and `squares` sums their squared deviations from
+// it.
+struct Moments {
+  double count, base, offset, squares;
+};
+
+// For blocks of up to kMomentBlock elements.
+struct MomentsOf {
+  void (*rows)(Rows rows, int64_t last_width, Moments* out);
+  void (*columns)(Rows rows, Moments* out);  // of which there are at least eight
+};
+
+struct MomentKernels {
   Backend backend;
-  Deviations plain[2], squared[2];  // For floats, and for doubles.
+  MomentsOf by_size_and_nan[2][2];  // For floats and doubles; keeping NaN and skipping it.
 };
 
 struct SumKernels {
@@ -202,6 +212,12 @@ struct StagingKernels {
   // Turns `count` dense rows of `length` elements into `length` dense rows. Null for a length that
   // has no kernel.
   Convert (*transpose)(int size, int64_t length);
+
+  // To the type that a mean of this one is taken in. Null if they are the same.
+  Convert to_float(pyops_type type) const {
+    if (!kTypes[type].is_float()) return to_double(type);
+    return type == PYOPS_FLOAT16 ? from_half : type == PYOPS_BFLOAT16 ? from_bfloat16 : nullptr;
+  }
 };
 
 }  // namespace pyops::reduce
