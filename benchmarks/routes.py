@@ -111,7 +111,11 @@ CASES: dict[str, tuple[str, Callable[[int], Call]]] = {
         lambda n: partial(po.max, data("i1", 64 * n, 1000), 0),
     ),
     "reduce.transpose": ("sum of rows of 4", lambda n: partial(po.sum, data("f4", 8000 * n, 4), 1)),
-    "running.without_gaps": (
+    "running.gaps": (
+        "move_mean, with NaN",
+        lambda n: partial(po.move_mean, np.where(data("bool", 20_000 * n), np.nan, 0.1), 30, 1),
+    ),
+    "running.numbers": (
         "move_std",
         lambda n: partial(po.move_std, data("f4", 20_000 * n), 30),
     ),

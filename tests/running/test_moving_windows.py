@@ -18,7 +18,7 @@ host = pytest.mark.host
 
 NAMES = ["move_sum", "move_mean", "move_var", "move_std", "move_min", "move_max"]
 # Short, long enough for several tiles, and long enough to have a core.
-WINDOWS = [2, 30, 200, 1500]
+WINDOWS = [2, 30, 300, 4200]
 
 
 def exact_variance(values, ddof=0):
@@ -89,15 +89,15 @@ def test_random_calls_agree_with_plain_loops(backend, name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("window", [97, 384, 385, 513, 1025, 1280, 2999, 10**18])
+@pytest.mark.parametrize("window", [97, 513, 4096, 4097, 4224, 6999, 10**18])
 def test_long_windows_agree_with_plain_loops(backend, name, window):
     rng = np.random.default_rng(window)
-    x = noise((3, 4001))
-    x[1, rng.random(4001) < 0.01] = x[2, 1000:3200] = np.nan
+    x = noise((3, 9001))
+    x[1, rng.random(9001) < 0.01] = x[2, 1000:5400] = np.nan
     for center, min_count in [(False, None), (False, 2), (True, 40)]:
         got = getattr(po, name)(x, window, min_count, center=center)
         for row in range(3):
-            places = [0, 4000, min(window - 1, 3200), *rng.integers(0, 4001, scaled(6)).tolist()]
+            places = [0, 9000, min(window - 1, 5400), *rng.integers(0, 9001, scaled(6)).tolist()]
             expected = [at(name, x[row], i, window, min_count, center=center) for i in places]
             np.testing.assert_allclose(got[row, places], expected, 1e-13, 1e-13)
             assert_same_bits(getattr(po, name)(x[row], window, min_count, center=center), got[row])
@@ -106,17 +106,17 @@ def test_long_windows_agree_with_plain_loops(backend, name, window):
 @pytest.mark.parametrize(("code", "mean", "bound"), [("f", 1e4, 1e-7), ("d", 1e12, 1e-14)])
 @pytest.mark.parametrize("window", WINDOWS)
 def test_a_variance_is_accurate_whatever_the_mean(backend, code, mean, bound, window):
-    x = (mean + noise(5000)).astype(code)
-    x[3000] = 0
+    x = (mean + noise(9000)).astype(code)
+    x[4500] = 0
     got = po.move_var(x, window, ddof=1)
-    for i in [window - 1, 2999, 3000, 2999 + window, 3000 + window, 4999]:
+    for i in [window - 1, 4499, 4500, 4499 + window, 4500 + window, 8999]:
         assert got[i] == pytest.approx(exact_variance(x[i + 1 - window : i + 1], 1), bound, 0)
 
 
-@pytest.mark.parametrize("window", [300, 1500])
+@pytest.mark.parametrize("window", [300, 4200])
 def test_one_outlier_costs_no_accuracy_wherever_it_lies(backend, window):
-    for place in (window, 2 * window - 1, 1536, 1535):
-        x = np.full(4 * window + 1600, 0.3)
+    for place in (window, 2 * window - 1, 4352, 4351):
+        x = np.full(3 * window + 4400, 0.3)
         x[place] = 0.7
         expected = exact_variance(x[place : place + window])
         np.testing.assert_allclose(po.move_var(x, window)[place : place + window], expected, 1e-13)
@@ -160,22 +160,22 @@ def test_minus_zero_is_the_lesser_zero(backend):
     assert not np.signbit(po.move_max(x, 2)[1:]).any()
 
 
-@pytest.mark.route("running.without_gaps")
+@pytest.mark.route("running.numbers")
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("window", WINDOWS)
 def test_a_part_of_a_series_gives_the_bits_of_the_whole(backend, name, window):
-    x = noise(6000)
+    x = noise(12_000)
     for center in (False, True):
         placed = window_of(x.shape, window, 1, 0, 0, center)
         whole = cpu.moving(name, x, placed)
-        for begin, end in [(0, 7), (1777, 1778), (2100, 4321), (5990, 6000)]:
+        for begin, end in [(0, 7), (4777, 4778), (5100, 7321), (11_990, 12_000)]:
             first = max(begin - placed.behind, 0)
             part = cpu.moving(name, x[first : end + placed.ahead], placed, first)
             assert_same_bits(part[begin - first : end - first], whole[begin:end])
 
 
-@pytest.mark.parametrize(("shape", "axis"), [((150_001,), 0), ((91, 1700), 1), ((140, 1100), 0)])
-@pytest.mark.parametrize("window", [5, 1500])
+@pytest.mark.parametrize(("shape", "axis"), [((150_001,), 0), ((19, 5000), 1), ((140, 1100), 0)])
+@pytest.mark.parametrize("window", [5, 4200])
 def test_threads_and_layouts_change_no_bit(backend, shape, axis, window):
     x = noise(shape, "f")
     x.flat[::50_021] = np.nan
@@ -242,12 +242,12 @@ def test_empty_arrays_and_broadcast_ones():
 
 @host
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("window", [1, 4, 31, 1500])
+@pytest.mark.parametrize("window", [1, 4, 31, 4200])
 def test_pandas_and_bottleneck_agree(name, window):
     import bottleneck
     import pandas as pd
 
-    x = noise((3000, 3))
+    x = noise((6000, 3))
     x[noise(x.shape, seed=1) > 2] = np.nan
     options = {"ddof": 1} if name in ("move_var", "move_std") else {}
     for min_count in (None, (window + 1) // 2):

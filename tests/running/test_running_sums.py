@@ -77,8 +77,10 @@ def test_only_a_sum_that_overflows_is_infinite(backend):
 
 @pytest.mark.parametrize(
     "x",
-    [[1e308] * 300, np.float32([3e38] * 2), [np.inf, -np.inf], [np.inf, *[0] * 200, -np.inf]]
-    + [[np.nan, np.inf, 1] * 100, [np.inf] * 300],
+    [
+        *[[1e308] * 300, np.float32([3e38] * 2), [np.inf] * 300, [np.nan, np.inf, 1] * 100],
+        *[[np.inf, -np.inf], [np.inf, *[0] * 200, -np.inf]],
+    ],
 )
 def test_warnings_are_numpys(backend, x):
     def observed(function):

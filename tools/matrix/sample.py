@@ -13,6 +13,7 @@ import numpy as np
 import pyops
 from pyops._core import _native
 from pyops._elementwise.ufuncs import UFUNCS
+from pyops._running.cpu import STATISTICS
 
 from .inputs import Array, operands, random_bits, random_floats
 
@@ -45,7 +46,7 @@ def _values(code: str, shape: tuple[int, ...]) -> Array:
     return random_bits("array", dtype, count).reshape(shape)
 
 
-def _window_outputs() -> Iterator[tuple[str, Array]]:
+def _pooling_outputs() -> Iterator[tuple[str, Array]]:
     for code, channels_last in product("efdB", (False, True)):
         x, case = _values(code, (2, 5, 19, 37)), f"{code} channels_last={channels_last}"
         for pool, stride in product((pyops.max_pool, pyops.avg_pool, pyops.lp_pool), (1, 2)):
@@ -57,7 +58,7 @@ def _window_outputs() -> Iterator[tuple[str, Array]]:
 def _reduction_outputs() -> Iterator[tuple[str, Array]]:
     for code, (shape, axis) in product("?bHiQefdFD", REDUCED):
         x = _values(code, shape)
-        names = ["sum", "mean"]
+        names = ["sum", "mean", "var"]
         names += ["max", "argmin", "minmax"] * (code not in "FD")
         names += ["logsumexp", "softmax", "log_softmax"] * (code in "efd" and x.size < 10_000)
         for name in names:
@@ -66,8 +67,17 @@ def _reduction_outputs() -> Iterator[tuple[str, Array]]:
         if code in "efdF":
             gappy = x.copy()
             gappy.flat[5::101] = np.nan
-            for name in ["nansum", "nanmean"] + ["nanmin"] * (code != "F"):
+            for name in ["nansum", "nanmean", "nanstd"] + ["nanmin"] * (code != "F"):
                 yield f"{name} {code} {shape} {axis}", np.asarray(getattr(pyops, name)(gappy, axis))
+
+
+def _running_outputs() -> Iterator[tuple[str, Array]]:
+    for code, (shape, axis) in product("fd", [((9001,), 0), ((19, 141), 1), ((141, 19), 0)]):
+        x, case = _values(code, shape), f"{code} {shape}"
+        x.flat[2000:2003] = np.nan, np.finfo(code).max, np.inf
+        yield f"nancumsum {case}", pyops.nancumsum(x, axis)
+        for name, window in product(STATISTICS, (7, 4200)):
+            yield f"{name} {case} {window}", getattr(pyops, name)(x, window, 3, axis, center=True)
 
 
 def _other_outputs() -> Iterator[tuple[str, Array]]:
@@ -88,8 +98,8 @@ def outputs(backend: str) -> dict[str, Array]:
     pyops.set_cpu_capability(backend)
     _native.take_backends_run()
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        parts = _ufunc_outputs(), _window_outputs(), _reduction_outputs(), _other_outputs()
-        results = dict(chain(*parts))
+        parts = _ufunc_outputs(), _pooling_outputs(), _reduction_outputs(), _running_outputs()
+        results = dict(chain(*parts, _other_outputs()))
     if (ran := _native.take_backends_run()) != {backend}:
         raise RuntimeError(f"the sample for {backend} ran on {ran}")
     return results

@@ -69,8 +69,9 @@ void Series::store(const Group& group, int64_t height, int64_t shift, int64_t ro
   copy(out_, group, height, shift, rows, nullptr, tile);
 }
 
-// The rows are cut wherever a lane enters or leaves its series. In each part, the lanes that are
-// outside repeat one that is inside; they are then filled, or were made equal to it.
+// The rows are cut wherever a lane enters or leaves its series. In each part, a lane that is
+// outside takes the place of one that is inside. It is filled after a load, and takes that one's
+// values before a store.
 void Series::copy(const Side& side, const Group& group, int64_t height, int64_t shift, int64_t rows,
                   const double* after, Row* tile) const {
   char* starts[kLanes];
@@ -84,21 +85,26 @@ void Series::copy(const Side& side, const Group& group, int64_t height, int64_t 
   const int64_t step = group.stretch[kLanes - 1] - group.stretch[0] + 1;
   places.ahead =
       height < length ? step * height * side.stride : kLanes * side.others.inner().stride;
+  if (firsts[0] >= 0 && firsts[kLanes - 1] + rows <= length && group.used == kLanes) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      places.at[lane] = starts[lane] + firsts[lane] * side.stride;
+    }
+    return copy_rows(side, places, rows, tile);
+  }
   for (int64_t row = 0, end; row < rows; row = end) {
     const auto is_inside = [&](int lane) {
       return uint64_t(firsts[lane] + row) < uint64_t(length) && (after || lane < group.used);
     };
-    int inside = -1, outside = 0;
+    int inside = -1;
     end = rows;
     for (int lane = 0; lane < kLanes; ++lane) {
       const int64_t edge = firsts[lane] + row < 0 ? -firsts[lane] : length - firsts[lane];
       if (edge > row) end = std::min(end, edge);
-      is_inside(lane) ? inside = lane : ++outside;
+      if (is_inside(lane)) inside = lane;
     }
-    const auto fill = [&](auto value_of) {
-      for (int lane = 0; outside && lane < kLanes; ++lane) {
-        if (is_inside(lane)) continue;
-        for (int64_t i = row; i < end; ++i) tile[i].lane[lane] = value_of(lane, i);
+    const auto for_each_outside = [&](const auto& body) {
+      for (int lane = 0; lane < kLanes; ++lane) {
+        if (!is_inside(lane)) body(lane);
       }
     };
     if (inside >= 0) {
@@ -106,10 +112,18 @@ void Series::copy(const Side& side, const Group& group, int64_t height, int64_t 
         const int source = is_inside(lane) ? lane : inside;
         places.at[lane] = starts[source] + (firsts[source] + row) * side.stride;
       }
-      if (!after) fill([&](int, int64_t i) { return tile[i].lane[inside]; });
+      if (!after) {
+        for_each_outside([&](int lane) {
+          for (int64_t i = row; i < end; ++i) tile[i].lane[lane] = tile[i].lane[inside];
+        });
+      }
       copy_rows(side, places, end - row, tile + row);
     }
-    if (after) fill([&](int lane, int64_t) { return firsts[lane] + row < 0 ? NAN : *after; });
+    if (!after) continue;
+    for_each_outside([&](int lane) {
+      const double value = firsts[lane] + row < 0 ? NAN : *after;
+      for (int64_t i = row; i < end; ++i) tile[i].lane[lane] = value;
+    });
   }
 }
 

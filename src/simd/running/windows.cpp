@@ -22,13 +22,13 @@
 namespace pyops::running {
 namespace {
 
-Route without_gaps_route("running.without_gaps");
+Route numbers_route("running.numbers"), gaps_route("running.gaps");
 
-#define kLongestShortWindow (getenv("LW") ? atoi(getenv("LW")) : 1024)
+constexpr int64_t kLongestShortWindow = 4096;
 // About the rows of a tile, unless one block has more.
-#define kTileRows (getenv("TR") ? atoi(getenv("TR")) : 192)
-// After a tile with a gap, this many are taken to have one too.
-constexpr int kTilesAfterGap = 8;
+constexpr int64_t kTileRows = 256;
+// After input that a kernel was not ready for, it is passed over this many times.
+constexpr int kTurnsToWait = 16;
 
 const Statistic& statistic_of(int statistic) {
   if (statistic == PYOPS_MOVE_SUM || statistic == PYOPS_MOVE_MEAN) return kernels().sum;
@@ -40,7 +40,12 @@ bool finishes(int statistic) {
   return statistic == PYOPS_MOVE_MEAN || statistic == PYOPS_MOVE_STD || statistic == PYOPS_MOVE_MAX;
 }
 
-// With the arithmetic of WindowSpread<true>, for the same bits.
+// A variance needs more than ddof.
+double fewest_values(const pyops_window& window) {
+  return std::max(double(window.min_count), std::floor(window.ddof) + 1);
+}
+
+// With the arithmetic that WindowSpread has for gaps, for the same bits.
 void fill_factors(Factors* factors, int64_t height, double length) {
   const auto inverse = [](double x) { return 1 / std::max(x, 1.0); };
   for (int64_t row = 0; row < height; ++row) {
@@ -62,16 +67,16 @@ class Windows {
         height_(has_cores_ ? kLongWindowsBlock : window.length),
         start_(window.ahead - (window.ahead + window.origin) % height_),
         blocks_(divide_up(series.length + window.ahead - start_, height_)),
-        job_{height_,     double(window.length),      double(window.min_count),
+        job_{height_,     double(window.length),      fewest_values(window),
              window.ddof, finishes(window.statistic), nullptr,
              nullptr} {
     // A stretch has enough blocks to make little of the one before it, if all lanes still get some.
     const int64_t wanted = has_cores_ ? 1 : std::max<int64_t>(kTileRows / height_, 4);
     const int64_t stretches = round_up(divide_up(blocks_, wanted), series.others.size > 1 ? 1 : 8);
     stretch_blocks_ = divide_up(blocks_, stretches);
-    may_have_no_gaps_ = statistic_.without_gaps && job_.length > job_.ddof &&
-                        window.min_count <= window.length && window.length <= series.length &&
-                        without_gaps_route.take();
+    may_have_no_gaps_ = statistic_.scan[int(Input::kNumbers)] && job_.min_count <= job_.length &&
+                        window.length <= series.length && numbers_route.take();
+    has_gaps_kernel_ = statistic_.scan[int(Input::kGaps)] && gaps_route.take();
   }
 
   bool run() {
@@ -110,7 +115,18 @@ class Windows {
     // Past the end, only centred windows are kept, and the others need not count as gaps.
     const double after = window_.ahead ? NAN : 0;
 
-    int wary = 0;
+    int waits[2] = {};
+    const auto succeeds = [&](Input input, const Blocks& blocks) {
+      int& wait = waits[int(input)];
+      if (wait > 0) return --wait, false;
+      if (!statistic_.scan[int(input)](job, blocks)) wait = kTurnsToWait;
+      return wait == 0;
+    };
+    const auto scan_with_gaps = [&](const Blocks& blocks) {
+      if (!blocks.count || (has_gaps_kernel_ && succeeds(Input::kGaps, blocks))) return;
+      statistic_.scan[int(Input::kAnything)](job, blocks);
+    };
+
     for (int64_t number = begin; number < end; ++number) {
       const Group group = dealer.group(number);
       const int64_t count = std::min(stretch_blocks_, blocks_ - group.stretch[0] * stretch_blocks_);
@@ -129,14 +145,13 @@ class Windows {
                       last - first};
       };
 
-      auto [first, last] = blocks_within_series(group, count);
-      if (wary > 0 || (has_cores_ && !is_full(core))) {
-        last = first, wary -= wary > 0;
-      } else if (first < last && !statistic_.without_gaps(job, blocks(first, last))) {
-        last = first, wary = kTilesAfterGap;
+      const auto [first, last] = blocks_within_series(group, count);
+      if (first < last && (!has_cores_ || is_full(core)) &&
+          succeeds(Input::kNumbers, blocks(first, last))) {
+        scan_with_gaps(blocks(0, first)), scan_with_gaps(blocks(last, count));
+      } else {
+        scan_with_gaps(blocks(0, count));
       }
-      if (first > 0) statistic_.with_gaps(job, blocks(0, first));
-      if (last < count) statistic_.with_gaps(job, blocks(last, count));
       series_.store(group, pitch, start_ - window_.ahead, rows, out);
     }
     return true;
@@ -164,7 +179,7 @@ class Windows {
   const int64_t height_, start_, blocks_;
   Job job_;
   int64_t stretch_blocks_, skipped_blocks_ = 0;
-  bool may_have_no_gaps_;
+  bool may_have_no_gaps_, has_gaps_kernel_;
   Cores cores_;
 };
 

@@ -8,6 +8,15 @@ namespace pyops::PYOPS_BACKEND {
 
 using Octet = Repeated<Reg<double>, 8 / Reg<double>::kLanes>;
 
+// The fallback back end may have no FMA, and a library's is slow.
+PYOPS_INLINE Octet times_plus(Octet a, Octet b, Octet c) {
+  if constexpr (kFastFma) {
+    return fma(a, b, c);
+  } else {
+    return a * b + c;
+  }
+}
+
 // From and to eight floats or doubles.
 template <class T>
 PYOPS_INLINE Octet load_octet(const void* p) {

@@ -18,11 +18,11 @@ struct BlockSums {
 
   template <int kPass, bool kSkipsNan>
   PYOPS_INLINE void add(Octet x, Octet centre) {
-    Octet d = kPass == kScaledSum ? x * kBlockScale - centre * kBlockScale : x - centre;
+    Octet d = kPass == kScaledSum ? times_plus(x, kBlockScale, centre * -kBlockScale) : x - centre;
     if constexpr (kSkipsNan) d = keep(x == x, d);
     if constexpr (kSkipsNan && kPass != kSquares) count = count + keep(x == x, Octet(1));
     if constexpr (kPass != kSquares) sum = sum + d;
-    if constexpr (bool(kPass & kSquares)) squares = squares + d * d;
+    if constexpr (bool(kPass & kSquares)) squares = times_plus(d, d, squares);
   }
 };
 

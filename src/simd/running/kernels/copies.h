@@ -83,16 +83,13 @@ struct Squares {
     if constexpr (kFirst + kSquares < kCount) load<kFirst + kSquares>(at, row, rows);
   }
 
+  // For floats.
   template <int kFirst = 0>
   static PYOPS_INLINE void store(char* const* at, int64_t row, Row* rows) {
     using Wide = Reg<double>;
     const auto lines = lanes::transposed(lanes::each<kSide>([&](int i) PYOPS_INLINE_BODY {
-      const Wide first = Wide::load(in_tile(rows, kFirst, i));
-      if constexpr (sizeof(T) == 8) {
-        return first;
-      } else {
-        return narrow(Pair<Wide>(first, Wide::load(second_half(rows, kFirst, i))));
-      }
+      return narrow(Pair<Wide>(Wide::load(in_tile(rows, kFirst, i)),
+                               Wide::load(second_half(rows, kFirst, i))));
     }));
 #pragma GCC unroll 4
     for (int i = 0; i < kSide; ++i) {
@@ -113,18 +110,37 @@ struct Squares {
   }
 };
 
+// Stores are scarcer than loads, so doubles are stored a whole register at a time.
+PYOPS_INLINE void store_doubles(char* const* at, int64_t row, const Row* rows) {
+#pragma GCC unroll 4
+  for (int lane = 0; lane < 8; lane += 2) {
+    const auto lines = lanes::transposed(lanes::each<2>([&](int i) PYOPS_INLINE_BODY {
+      return lanes::Blockwise<kRegisterBytes>::load<double>(
+          [&](int block) PYOPS_INLINE_BODY { return rows[2 * block + i].lane + lane; });
+    }));
+    lines[0].store(at[lane] + row * 8), lines[1].store(at[lane + 1] + row * 8);
+  }
+}
+
 template <class T, bool kLoads>
 void copy_along(const Places& places, Row* tile, int64_t rows) {
   using S = Squares<T>;
-  constexpr int kPerLine = 64 / sizeof(T);
+  constexpr bool kStoresDoubles = !kLoads && sizeof(T) == 8;
+  constexpr int kStep = kStoresDoubles ? Reg<double>::kLanes : S::kRows;
   const Places own = places;
   int64_t row = 0;
-  for (; row + S::kRows <= rows; row += S::kRows) {
-    if (row % kPerLine == 0) {
+  for (; row + kStep <= rows; row += kStep) {
+    if (row % (kCacheLine / sizeof(T)) == 0) {
 #pragma GCC unroll 8
       for (int lane = 0; lane < 8; ++lane) read_ahead<1>(own.at[lane] + row * sizeof(T), own.ahead);
     }
-    kLoads ? S::load(own.at, row, tile + row) : S::store(own.at, row, tile + row);
+    if constexpr (kLoads) {
+      S::load(own.at, row, tile + row);
+    } else if constexpr (kStoresDoubles) {
+      store_doubles(own.at, row, tile + row);
+    } else {
+      S::store(own.at, row, tile + row);
+    }
   }
   if (row < rows) copy_lanes<T, kLoads>(places, tile, row, rows);
 }

@@ -14,16 +14,20 @@ PYOPS_INLINE Part part_of(const Summary& s) {
           Octet::load(&s.pivot)};
 }
 
-template <class S, bool kGaps>
+template <class S>
 PYOPS_INLINE void add_row(const Job& job, Part& part, const Row& row, double count, double weight) {
   const Octet x = Octet::load(&row);
   S::add(job, part, x, count, weight);
-  if constexpr (kGaps) part.count = part.count + keep(x == x, Octet(1));
+  if constexpr (S::kGaps) part.count = part.count + keep(x == x, Octet(1));
 }
 
-template <template <bool> class Of, bool kGaps>
-PYOPS_INLINE bool scan_blocks(const Job job, const Blocks blocks) {
-  using S = Of<kGaps>;
+template <template <Input> class Of, Input kInput>
+bool scan(const Job& callers_job, const Blocks& callers_blocks) {
+  using S = Of<kInput>;
+  constexpr bool kGaps = S::kGaps;
+  // No store can change these copies.
+  const Job job = callers_job;
+  const Blocks blocks = callers_blocks;
   const int64_t height = job.height;
   Row *const extras = job.scratch, *const counts = extras + height;
   const auto factors = [&](int64_t row) PYOPS_INLINE_BODY {
@@ -46,22 +50,25 @@ PYOPS_INLINE bool scan_blocks(const Job job, const Blocks blocks) {
       if constexpr (kGaps) suffix.count.store(counts + row);
       if (--row < 0) break;
       const Factors at = factors(row);
-      add_row<S, kGaps>(job, suffix, left[row], at.suffix_count, at.suffix_weight);
+      add_row<S>(job, suffix, left[row], at.suffix_count, at.suffix_weight);
     }
 
     if constexpr (S::kHasFactors) prefix.pivot = Octet::load(right);
     for (int64_t row = 0; row < height; ++row) {
       const Factors at = factors(row);
-      add_row<S, kGaps>(job, prefix, right[row], at.prefix_count, at.prefix_weight);
+      add_row<S>(job, prefix, right[row], at.prefix_count, at.prefix_weight);
       suffix.value = Octet::load(out + row);
       if constexpr (S::kHasExtra) suffix.extra = Octet::load(extras + row);
       if constexpr (kGaps) suffix.count = Octet::load(counts + row);
       const Octet count = kGaps ? suffix.count + prefix.count : job.length;
       Octet result = S::result(job, suffix, prefix, count, at);
-      if constexpr (kGaps) {
-        result = select((count >= job.min_count) & (result == result), result, __builtin_nan(""));
-      } else {
+      if constexpr (kInput == Input::kNumbers) {
         not_finite = not_finite | result * 0;
+      } else if constexpr (kInput == Input::kGaps) {
+        not_finite = not_finite | keep(count >= job.min_count, result * 0);
+        result = select(count >= job.min_count, result, __builtin_nan(""));
+      } else {
+        result = select((count >= job.min_count) & (result == result), result, __builtin_nan(""));
       }
       result.store(out + row);
     }
@@ -69,20 +76,10 @@ PYOPS_INLINE bool scan_blocks(const Job job, const Blocks blocks) {
   return all(not_finite == 0);
 }
 
-template <template <bool> class Of>
-void with_gaps(const Job& job, const Blocks& blocks) {
-  scan_blocks<Of, true>(job, blocks);
-}
-
-template <template <bool> class Of>
-bool without_gaps(const Job& job, const Blocks& blocks) {
-  return scan_blocks<Of, false>(job, blocks);
-}
-
 template <class S>
 void summarise(const Job& job, const Row* rows, int64_t count, Summary& summary) {
   Part part = part_of(summary);
-  while (count-- > 0) add_row<S, true>(job, part, rows[count], 0, 0);
+  while (count-- > 0) add_row<S>(job, part, rows[count], 0, 0);
   part.value.store(&summary.value), part.extra.store(&summary.extra);
   part.count.store(&summary.count), part.pivot.store(&summary.pivot);
 }
@@ -101,11 +98,15 @@ void merge(Summaries into, Summaries from, int64_t count) {
   }
 }
 
-template <template <bool> class Of>
+template <template <Input> class Of>
 constexpr running::Statistic statistic() {
-  running::Statistic kernels = {with_gaps<Of>, nullptr, summarise<Of<true>>, merge<Of<true>>,
-                                Of<true>::kNothing};
-  if constexpr (kSpecialRoutes) kernels.without_gaps = without_gaps<Of>;
+  using S = Of<Input::kAnything>;
+  running::Statistic kernels = {
+      {nullptr, nullptr, scan<Of, Input::kAnything>}, summarise<S>, merge<S>, S::kNothing};
+  if constexpr (kSpecialRoutes) {
+    kernels.scan[0] = scan<Of, Input::kNumbers>;
+    if constexpr (S::kHasExtra) kernels.scan[1] = scan<Of, Input::kGaps>;
+  }
   return kernels;
 }
 

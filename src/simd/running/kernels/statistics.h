@@ -1,7 +1,7 @@
 // The arithmetic of each statistic of a window. Nothing is ever taken out of a summary.
 //
-// With kGaps, NaN is skipped and counted out. Without, each step is the same for numbers of any
-// ordinary size, and anything else leaves a result that is not finite.
+// Each is written once for all kinds of Input. The steps for a narrower kind give the same bits,
+// or else leave a result that is not finite.
 #pragma once
 
 #include "core/kernels/octet.h"
@@ -11,6 +11,7 @@
 namespace pyops::PYOPS_BACKEND {
 
 using running::Factors;
+using running::Input;
 using running::Job;
 
 // A Summary, in registers.
@@ -22,25 +23,15 @@ constexpr double kLargest = std::numeric_limits<double>::max();
 
 PYOPS_INLINE Octet within(Octet x, double limit) { return lesser(greater(x, -limit), limit); }
 
-// The fallback back end may have no FMA, and a library's is slow.
-PYOPS_INLINE Octet times_plus(Octet a, Octet b, Octet c) {
-  if constexpr (kFastFma) {
-    return fma(a, b, c);
-  } else {
-    return a * b + c;
-  }
-}
-
-template <bool kGaps>
+template <Input kInput>
 struct WindowSum {
-  static constexpr bool kHasExtra = kGaps, kHasFactors = false;
+  static constexpr bool kGaps = kInput != Input::kNumbers, kHuge = kInput == Input::kAnything;
+  static constexpr bool kHasExtra = kHuge, kHasFactors = false;
   static constexpr double kNothing = 0;
 
   static PYOPS_INLINE void add(const Job&, Part& part, Octet x, double, double) {
-    if constexpr (kGaps) {
-      x = keep(x == x, x);
-      part.extra = part.extra + x * kMeanScale;
-    }
+    if constexpr (kGaps) x = keep(x == x, x);
+    if constexpr (kHuge) part.extra = part.extra + x * kMeanScale;
     part.value = part.value + x;
   }
 
@@ -48,21 +39,30 @@ struct WindowSum {
     return {a.value + b.value, a.extra + b.extra, a.count + b.count, a.pivot};
   }
 
+  // The quotient of a finite sum, rounded as by a division unless it is subnormal. Where the count
+  // is constant, this is three times as fast.
+  static PYOPS_INLINE Octet mean(Octet sum, Octet count) {
+    if constexpr (!kFastFma) return sum / count;
+    const Octet inverse = 1 / count, guess = sum * inverse;
+    return fma(fma(-count, guess, sum), inverse, guess);
+  }
+
   // See Note [A mean does not overflow].
   static PYOPS_INLINE Octet result(const Job& job, Part a, Part b, Octet count, const Factors&) {
-    const Octet sum = a.value + b.value, plain = job.finishes ? sum / count : sum;
-    if (!kGaps || PYOPS_LIKELY(all(abs(sum) <= kLargest))) return plain;
+    const Octet sum = a.value + b.value, plain = job.finishes ? mean(sum, count) : sum;
+    if constexpr (!kHuge) return plain;
     Octet scaled = a.extra + b.extra;
     if (job.finishes) {
-      const Octet mean = scaled / count;
-      scaled = select(abs(mean) <= kLargest, within(mean, kLargest * kMeanScale), mean);
+      const Octet quotient = scaled / count;
+      scaled = select(abs(quotient) <= kLargest, within(quotient, kLargest * kMeanScale), quotient);
     }
     return select(abs(sum) <= kLargest, plain, scaled * (1 / kMeanScale));
   }
 };
 
-template <bool kGaps>
+template <Input kInput>
 struct WindowLeast {
+  static constexpr bool kGaps = kInput != Input::kNumbers;
   static constexpr bool kHasExtra = false, kHasFactors = false;
   static constexpr double kNothing = __builtin_inf();
 
@@ -87,14 +87,15 @@ struct WindowLeast {
 // By the update of Youngs and Cramer, on the deviations from the part's first number. With T the
 // sum of k of them, a further d adds (k d - T)^2 / (k (k + 1)) to the squares. No term is negative,
 // and equal values give exactly 0.
-template <bool kGaps>
+template <Input kInput>
 struct WindowSpread {
+  static constexpr bool kGaps = kInput != Input::kNumbers, kHuge = kInput == Input::kAnything;
   static constexpr bool kHasExtra = true, kHasFactors = !kGaps;
   static constexpr double kNothing = 0;
 
   // A greater one makes the squares infinite anyway, and could make them NaN.
   static PYOPS_INLINE Octet difference(Octet a, Octet b) {
-    return kGaps ? within(a - b, 1e200) : a - b;
+    return kHuge ? within(a - b, 1e200) : a - b;
   }
 
   static PYOPS_INLINE void add(const Job&, Part& part, Octet x, double count, double weight) {
@@ -105,7 +106,8 @@ struct WindowSpread {
       part.pivot = select(present & (k == 0), x, part.pivot);
     }
     Octet d = difference(x, part.pivot), e = times_plus(k, d, -part.value);
-    if constexpr (kGaps) d = keep(present, d), e = keep(present, e + (x - x));  // inf gives NaN
+    if constexpr (kHuge) e = e + (x - x);  // An infinity gives NaN.
+    if constexpr (kGaps) d = keep(present, d), e = keep(present, e);
     part.value = part.value + d;
     part.extra = times_plus(e * w, e, part.extra);
   }
@@ -131,8 +133,7 @@ struct WindowSpread {
   static PYOPS_INLINE Octet result(const Job& job, Part a, Part b, Octet count, const Factors& at) {
     Octet variance;
     if constexpr (kGaps) {
-      const Octet freedom = count - job.ddof;
-      variance = select(freedom > 0, squares(a, b, count) * (1 / freedom), __builtin_nan(""));
+      variance = squares(a, b, count) * (1 / (count - job.ddof));
     } else {
       a.count = at.suffix_count + 1, b.count = at.prefix_count + 1;
       variance = squares(a, b, at.pairs, at.merge_weight) * (1 / (job.length - job.ddof));

@@ -73,10 +73,13 @@ struct Job {
   Row* scratch;  // 2 * height rows
 };
 
+// What a kernel is ready for: finite numbers of ordinary size; NaN as well; or anything.
+enum class Input { kNumbers, kGaps, kAnything };
+
 struct Statistic {
-  void (*with_gaps)(const Job& job, const Blocks& blocks);
-  // The same bits, sooner, unless it says that some result is not finite. May be null.
-  bool (*without_gaps)(const Job& job, const Blocks& blocks);
+  // For each kind of Input. It says whether the input was of that kind, and so the results are
+  // right. All but the last may be null.
+  bool (*scan[3])(const Job& job, const Blocks& blocks);
   // Adds the rows to a summary, from the last to the first.
   void (*summarise)(const Job& job, const Row* rows, int64_t count, Summary& summary);
   // into[i] takes in from[i]. `from` may be `into` itself, moved back.
