@@ -50,7 +50,7 @@ _FOR_PICKLES = {
     "_fused_block": "_fuse.on_dask.block",
     "_restore_fused": "_fuse.function.restore",
     "_restore_pooling_task": "_pool.dask.restore_task",
-    "_global_pooling_step": "_pool.dask.global_step",
+    "_reduction_step": "_reduce.dask.run_step",
 }
 
 # The modules that pickles of 0.1.0 name and that are gone, and where their names are now.

@@ -9,7 +9,7 @@ import typing as _typing
 import numpy as _np
 
 import pyops._reduce as _reduce
-from pyops._core import arrays as _arrays
+from pyops._core import arrays as _arrays, labels as _labels, plain as _plain
 from pyops._elementwise.ufuncs import PUBLIC as _UFUNCS
 
 __all__ = [
@@ -109,12 +109,22 @@ def log_softmax(x: _typing.Any, axis: _reduce.Axis = None) -> _typing.Any:
 
     As in SciPy, the other elements of a slice that holds +inf give -inf, and not NaN.
     """
+    x = _plain.behind_proxy(x)
+    if _labels.is_named(x, axis):
+        return _labels.like(x, log_softmax(x.data, _labels.numbered(x, axis)))
     result = _reduce.log_softmax(x, axis)
-    if 0 in result.shape or not result.ndim or not _math.isnan(_reduce.max(result)):
+    if 0 in result.shape or not result.ndim:
+        return result
+    if _plain.is_lazy(result):
+        return _np.where(_is_beside_infinity(x, axis), -_np.inf, result)
+    if not _math.isnan(_reduce.max(result)):
         return result
     values = _arrays.view(x, "x")
     result = _reduce.log_softmax(values, axis)
-    has_infinity = _reduce.logsumexp(values, axis, keepdims=True) == _np.inf
-    is_infinity = _reduce.sum(values, ()) == _np.inf  # The sum converts bfloat16.
-    result[has_infinity & ~is_infinity] = -_np.inf
+    result[_is_beside_infinity(values, axis)] = -_np.inf
     return _arrays.like(x, result)
+
+
+def _is_beside_infinity(x: _typing.Any, axis: _reduce.Axis) -> _typing.Any:
+    has_infinity = _reduce.logsumexp(x, axis, keepdims=True) == _np.inf
+    return has_infinity & (_reduce.sum(x, ()) != _np.inf)  # The sum converts bfloat16.

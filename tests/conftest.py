@@ -77,3 +77,13 @@ def fusing(side):
     before = fuse_native.counts()["passes"]
     yield side
     assert side == "at_once" or fuse_native.counts()["passes"] > before, "nothing was fused"
+
+
+@pytest.fixture
+def da():
+    """`dask.array`, computing on the test's own thread."""
+    import dask
+    import dask.array
+
+    with dask.config.set(scheduler="synchronous"):
+        yield dask.array

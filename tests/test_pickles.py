@@ -157,6 +157,7 @@ def test_what_dask_ships_names_only_public_modules():
             x if isinstance(x, np.ndarray) else x.map_blocks(po.fuse(lambda x: +x)),
             *po.max_pool(x, (3,), stride=2, padding=1, return_indices=True),
             *(po.lp_pool(x, (2,), 3), po.global_max_pool(x), po.global_avg_pool(x)),
+            *(*po.minmax(x, 2), po.argmax(x), po.mean(x, 0), po.softmax(x * 0, 1)),
         ]
 
     x = np.arange(40.0).reshape(1, 2, 20)

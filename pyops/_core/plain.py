@@ -70,6 +70,11 @@ def behind_proxy(x: Any) -> Any:
     return x._pyops_real() if hasattr(type(x), "_pyops_real") else x
 
 
+def is_lazy(x: object) -> bool:
+    """Whether `x` is a Dask array."""
+    return container(x) == "dask" and hasattr(type(x), "map_blocks")
+
+
 def _is_read_by_item(x: Any) -> bool:
     """Whether NumPy takes `x` for a sequence, as it does anything with a length and items."""
     if isinstance(x, str | Mapping) or any(hasattr(x, name) for name in _INTERFACES):
@@ -188,7 +193,7 @@ def _has_datum(x: object, attribute: str) -> bool:
 
 def checked_chunks(x: Any, name: str) -> Any:
     """A Dask collection that checks each chunk as it is computed, since `_meta` may be wrong."""
-    if not hasattr(type(x), "map_blocks"):
+    if not is_lazy(x):
         return x  # A Dask frame computes to a pandas one, with nothing lost.
     unwrap(x._meta, name)
     meta = np.empty((0,) * x.ndim, x.dtype)

@@ -5,30 +5,24 @@ elements that its windows cover, with pads where it meets an end of the array. T
 stride's phase across any borders, and a halo may span any number of chunks.
 """
 
-import bisect
 import dataclasses
-import functools
 import itertools
 import math
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import dask.array as da
 import numpy as np
 from dask.base import tokenize
-from dask.highlevelgraph import HighLevelGraph
 
-from pyops._core import arrays, means, plain
-from pyops._core._native import in_default_fp_mode
+from pyops._core import arrays
 from pyops._core.arrays import Array
+from pyops._core.dask import covering, from_tasks, require_sizes, sample, unzipped
 from pyops._core.pickles import pickled_as
 from pyops._pool import cpu, geometry
 from pyops._pool.geometry import Axis, Geometry, Shape
 from pyops._pool.operation import Kind, Operation, type_code
-
-# What a lazy mean carries up its tree: a sum, that of the scaled values, and a count.
-_TOTALS = ("f0", "f1", "f2")
+from pyops._reduce import dask as reductions
+from pyops._reduce.partials import Request
 
 
 class _Part(NamedTuple):
@@ -44,21 +38,17 @@ def pool(
     x: Any, operation: Operation, out: Any, place: Callable[..., Geometry], window: tuple[Any, ...]
 ) -> Any:
     """What `functions._run` gives, as Dask arrays."""
-    if not isinstance(x, da.Array):
-        raise TypeError(f"x is a {type(x).__name__} that holds Dask data: pass its Dask array")
     if out is not None:
         raise TypeError("out= cannot take a lazy result: use dask.array.store")
-    if math.isnan(x.size):
-        raise ValueError("x has chunks of unknown size: call x.compute_chunk_sizes() first")
-    plain.unwrap(x._meta, "x")
-    name = arrays.type_name(x.dtype)
+    require_sizes(x.shape)
+    name = arrays.type_name(sample(x).dtype)
     type_code(name)
     result = operation.result_type(name)
     dtype = arrays.native_order(x.dtype) if result == name else np.dtype(result)
     whole = place(x.shape, *window)
     if place is geometry.whole:
-        x = plain.checked_chunks(x, "x")
-        return _pool_globally(x, operation, dtype, whole, bool(window[0]))
+        axes = tuple(range(whole.leading, x.ndim - bool(window[0])))
+        return _pool_globally(x, operation, dtype, axes)
 
     parts = [_unpooled(chunks) for chunks in x.chunks]
     for number, axis in enumerate(whole.axes, whole.leading):
@@ -70,13 +60,9 @@ def pool(
         blocks = itertools.product(*[[chunk for chunk, _ in part.sources] for part in own])
         task = _Task(own, operation, whole.leading, x.shape)
         tasks[key, *index] = (task, *[(x.name, *block) for block in blocks])
-    graph = HighLevelGraph.from_collections(key, tasks, dependencies=[x])
-    chunks = tuple(tuple(part.length for part in along) for along in parts)
-    metas = [np.empty((0,) * x.ndim, kind) for kind in (dtype, np.dtype(np.int64))]
-    pooled = da.Array(graph, key, chunks, meta=metas[0])
-    if not operation.return_indices:
-        return pooled
-    return tuple(pooled.map_blocks(operator.getitem, k, meta=metas[k]) for k in range(2))
+    chunks = [[part.length for part in along] for along in parts]
+    pooled = from_tasks(key, tasks, chunks, dtype, x)
+    return unzipped(pooled, np.dtype(np.int64)) if operation.return_indices else pooled
 
 
 def _unpooled(chunks: Sequence[int]) -> list[_Part]:
@@ -102,15 +88,9 @@ def _pooled(axis: Axis, chunks: Sequence[int]) -> list[_Part]:
         else:
             low, high = (i * axis.size // axis.windows for i in (first, end))
         start, stop = max(low, 0), min(high, axis.size)
-        sources = [
-            (i, slice(max(start - borders[i], 0), stop - borders[i]))
-            for i in range(
-                bisect.bisect_right(borders, start) - 1, bisect.bisect_left(borders, stop)
-            )
-        ]
         pads = {"pad_begin": start - low, "pad_end": min(high - stop, axis.pad_end)}
         own = dataclasses.replace(axis, size=stop - start, windows=end - first, **pads)
-        parts.append(_Part(start, end - first, sources, own))
+        parts.append(_Part(start, end - first, covering(borders, start, stop), own))
     return parts
 
 
@@ -161,51 +141,7 @@ def restore_task(
     return _Task(parts, Operation(Kind[kind], *options), leading, shape)
 
 
-def _pool_globally(
-    x: Any, operation: Operation, dtype: np.dtype[Any], whole: Geometry, channels_last: bool
-) -> Any:
+def _pool_globally(x: Any, operation: Operation, dtype: np.dtype[Any], axes: Shape) -> Any:
     """A tree of reductions, since one channel may be larger than any worker's memory."""
-    axes = tuple(range(whole.leading, x.ndim - channels_last))
-    steps = "totals", "joined", "mean"
-    if operation.kind == Kind.MAX:
-        x = x.rechunk({i: tuple(filter(None, x.chunks[i])) for i in axes})
-        steps = "max", "max", "max"
-    chunk, combine, last = (
-        functools.partial(global_step, step, axes, operation.omit_nan, dtype) for step in steps
-    )
-    meta = np.empty((0,) * x.ndim, dtype)
-    return da.reduction(x, chunk, last, axes, True, dtype, combine=combine, meta=meta)
-
-
-@pickled_as("_global_pooling_step")
-def global_step(
-    step: str,
-    axes: Shape,
-    omit_nan: bool,
-    result: np.dtype[Any],
-    block: Array,
-    computing_meta: bool = False,
-    **_: Any,
-) -> Array:
-    if computing_meta:  # Dask is only asking for the kind of array.
-        return block
-    if step == "max":
-        block = arrays.view(block, "x")
-        whole = geometry.whole(block.shape, block.ndim - 1 not in axes)
-        return cpu.pool(block, whole, Operation(Kind.MAX, omit_nan), None)[0]
-    with np.errstate(all="ignore"):  # Pooling raises no warnings.
-        return in_default_fp_mode(_mean_step, step, axes, omit_nan, result, block)
-
-
-def _mean_step(
-    step: str, axes: Shape, omit_nan: bool, result: np.dtype[Any], block: Array
-) -> Array:
-    if step == "totals":
-        wide = np.asarray(block, np.float64)
-        present = wide == wide if omit_nan else np.broadcast_to(True, wide.shape)
-        terms = wide, wide * means.SCALE, np.broadcast_to(1.0, wide.shape)
-        return np.rec.fromarrays([x.sum(axes, keepdims=True, where=present) for x in terms])
-    total, scaled, count = (block[name].sum(axes, keepdims=True) for name in _TOTALS)
-    if step == "joined":
-        return np.rec.fromarrays([total, scaled, count])
-    return means.mended(total / count, scaled / count).astype(result)
+    name = "nan" * operation.omit_nan + ("max" if operation.kind == Kind.MAX else "mean")
+    return reductions.graph(Request(name, axes, True, dtype, is_quiet=True), x.chunks, x)

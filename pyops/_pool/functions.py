@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex
 
-from pyops._core import arrays
+import numpy as np
+
+from pyops._core import arrays, labels, plain
 from pyops._pool import cpu, geometry
 from pyops._pool.geometry import Geometry
 from pyops._pool.indices import result_shape
@@ -273,10 +275,16 @@ def _run(
     x: Any, operation: Operation, out: Any, place: Callable[..., Geometry], window: tuple[Any, ...]
 ) -> Any:
     """Runs where `x` lives. `place(shape, *window)` gives the geometry."""
-    if hasattr(x, "__dask_graph__") and x.__dask_graph__() is not None:
-        from pyops._pool import dask
+    if type(x) is not np.ndarray:
+        x = plain.behind_proxy(x)
+        if labels.has_dims(x):
+            return _run_with_dims(x, operation, out, place, window)
+        if plain.is_lazy(x):
+            from pyops._pool import dask
 
-        return dask.pool(x, operation, out, place, window)
+            return dask.pool(x, operation, out, place, window)
+        if hasattr(x, "__dask_graph__") and x.__dask_graph__() is not None:
+            raise TypeError(f"x is a {type(x).__name__} that holds Dask data: pass its Dask array")
     if arrays.on_gpu(x):
         from pyops._pool import cuda
         from pyops.cuda import _interop
@@ -288,3 +296,17 @@ def _run(
     values, indices = cpu.pool(array, place(array.shape, *window), operation, out)
     result = arrays.like(x, values) if out is None else out
     return result if indices is None else (result, arrays.like(x, indices))
+
+
+def _run_with_dims(
+    x: Any, operation: Operation, out: Any, place: Callable[..., Geometry], window: tuple[Any, ...]
+) -> Any:
+    """An axis keeps its coordinates if each of its elements still has a result in its place."""
+    result = _run(x.data, operation, out, place, window)
+    whole = place(x.shape, *window)
+    changed = {axis for axis, size in enumerate(x.shape) if whole.shape[axis] != size}
+    if place is not geometry.whole:
+        changed |= {i for i, axis in enumerate(whole.axes, whole.leading) if not axis.is_in_step}
+    values, indices = result if operation.return_indices else (result, None)
+    values = labels.like(x, values, changed) if out is None else out
+    return values if indices is None else (values, labels.like(x, indices, changed))

@@ -43,6 +43,11 @@ class Axis:
         return (self.kernel - 1) * self.dilation + 1
 
     @property
+    def is_in_step(self) -> bool:
+        """Whether there is a window for each item, and it lies around that item."""
+        return self.windows == self.size and (self.stride == 1 or self.size == 1)
+
+    @property
     def distinct(self) -> "Axis":
         """This axis, with fewer windows if they repeat.
 

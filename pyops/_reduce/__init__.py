@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
-from pyops._reduce.run import reduce
-from pyops._reduce.weighted import logsumexp as _weighted_logsumexp
+from pyops._reduce.dispatch import logsumexp as _weighted_logsumexp, reduce
 
-Axis = SupportsIndex | Sequence[SupportsIndex] | None
+Axis = SupportsIndex | str | Sequence[SupportsIndex | str] | None
 
 
 def max(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
@@ -15,8 +14,9 @@ def max(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     Parameters
     ----------
     x : array_like
-    axis : int, tuple of ints or None
-        The axes to reduce. None takes all of them.
+    axis : int, str, tuple of them or None
+        The axes to reduce. None takes all of them. With the name of a DataArray's dimension, the
+        result is a DataArray.
     keepdims : bool
         Whether the reduced axes stay in the result, with size 1.
 
@@ -76,8 +76,9 @@ def sum(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     Parameters
     ----------
     x : array_like
-    axis : int, tuple of ints or None
-        The axes to reduce. None takes all of them.
+    axis : int, str, tuple of them or None
+        The axes to reduce. None takes all of them. With the name of a DataArray's dimension, the
+        result is a DataArray.
     keepdims : bool
         Whether the reduced axes stay in the result, with size 1.
 
@@ -132,7 +133,7 @@ def logsumexp(
     Parameters
     ----------
     x : array_like
-    axis : int, tuple of ints or None
+    axis : int, str, tuple of them or None
         The axes to reduce, after `x` and `b` are broadcast. None takes all of them.
     b : array_like, optional
         Weights, of either sign. A weight of 0 leaves its element out, even an infinity or a NaN.

@@ -11,7 +11,7 @@ from pyops._reduce import _native
 from pyops._reduce.kinds import Reduction
 from pyops._reduce.plan import Plan, axes_of, plan
 
-_CALLER = 4  # warnings' stack level
+_CALLER = 5  # warnings' stack level
 
 
 def reduce(name: str, x: Any, axis: Any, keepdims: Any) -> Any:

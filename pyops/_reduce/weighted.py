@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pyops._core import arguments, arrays
+from pyops._core import arrays
 from pyops._core.arrays import Array
 from pyops._core.dtypes import CODES
 from pyops._elementwise.ufuncs import UFUNCS
@@ -21,27 +21,23 @@ _exp, _log, _where = UFUNCS["exp"], UFUNCS["log"], UFUNCS["where"]
 # With weights within this factor of 1, no sum overflows, and no term that counts underflows.
 _MODERATE_EXPONENT = 256
 _MODERATE = 2.0**_MODERATE_EXPONENT
+_BELOW_ANY_EXPONENT = -(2**20)
 _LN2 = math.log(2)
 
 
-def logsumexp(x: Any, axis: Any, b: Any, keepdims: Any, return_sign: Any) -> Any:
-    keepdims = arguments.flag(keepdims, "keepdims")
-    return_sign = arguments.flag(return_sign, "return_sign")
+def logsumexp(x: Any, axis: Any, b: Any, keepdims: bool, return_sign: bool) -> Any:
     if b is None and not return_sign:
         return reduce("logsumexp", x, axis, keepdims)
-    values = _real_array(x, "x")
+    values = real_array(x, "x")
     with np.errstate(all="ignore"):
         if b is None:
             result = reduce("logsumexp", values, axis, True)
-            sign = np.where(np.isnan(result), result, result > -np.inf)
+            sign = sign_of(result)
         else:
-            weights = _real_array(b, "b")
+            weights = real_array(b, "b")
             dtype = np.result_type(_for_promotion(x, values), _for_promotion(b, weights), 1.0)
-            values, weights = _aligned(values, weights)
-            result, sign = _log_and_sign(values, weights, axis)
-            if not return_sign:
-                result = np.where(sign < 0, np.nan, result)
-            result, sign = np.asarray(result, dtype), np.asarray(sign, dtype)
+            values, weights = aligned(values, weights)
+            result, sign = log_and_sign(summed(values, weights, axis), dtype, return_sign)
     if not values.size:
         sign[...] = -1  # as in SciPy
     results = (result, sign) if return_sign else (result,)
@@ -52,7 +48,12 @@ def logsumexp(x: Any, axis: Any, b: Any, keepdims: Any, return_sign: Any) -> Any
     return results if return_sign else results[0]
 
 
-def _real_array(x: Any, name: str) -> Array:
+def sign_of(logarithm: Any) -> Array:
+    """That of a sum without weights."""
+    return np.where(np.isnan(logarithm), logarithm, logarithm > -np.inf)
+
+
+def real_array(x: Any, name: str) -> Array:
     if arrays.on_gpu(x):
         raise TypeError(f"logsumexp runs on the CPU, and {name} is on a GPU")
     array = arrays.view(x, name)
@@ -68,28 +69,34 @@ def _for_promotion(x: Any, array: Array) -> Any:
     return 1.0 if type(x) in (int, float) else array.dtype
 
 
-def _aligned(x: Array, b: Array) -> tuple[Array, Array]:
-    """Both in float64, and `x` in the shape of the two together."""
+def common_shape(x: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
     try:
-        shape = np.broadcast_shapes(x.shape, b.shape)
+        return np.broadcast_shapes(x, b)
     except ValueError:
         raise ValueError(
-            f"b, of shape {b.shape}, does not broadcast with the values, of shape {x.shape}"
+            f"b, of shape {b}, does not broadcast with the values, of shape {x}"
         ) from None
+
+
+def aligned(x: Array, b: Array) -> tuple[Array, Array]:
+    """Both in float64, and `x` in the shape of the two together."""
+    shape = common_shape(x.shape, b.shape)
     arrays.check_room(shape, 8, "the terms of the sum")
     return np.broadcast_to(np.asarray(x, np.float64), shape), np.asarray(b, np.float64)
 
 
-def _log_and_sign(x: Array, b: Array, axis: Any) -> tuple[Any, Any]:
-    """Of the sum of b * exp(x). The reduced axes stay."""
+def summed(x: Array, b: Array, axis: Any, scale: Any = 0) -> tuple[Any, ...]:
+    """The sum of b * 2**scale * exp(x), as (top, exponent, head, tail). The reduced axes stay.
+
+    It is exp(top) * 2**exponent * (head + tail).
+    """
 
     def total_of(terms: Any) -> Any:
         return reduce("sum", terms, axis, True)
 
     if not x.size:
-        nothing = total_of(x)
-        return _log(nothing), nothing
-    x, b, offset = _moderated(x, b, axis)
+        return (total_of(x),) * 4
+    x, b, exponent = _moderated(x, b, axis, scale)
     top = reduce("max", x, axis, True)
     if np.any(top == np.inf):  # Infinite terms of both signs give NaN, whatever their weights.
         b = _where(x == np.inf, b * np.inf, b)
@@ -99,32 +106,40 @@ def _log_and_sign(x: Array, b: Array, axis: Any) -> tuple[Any, Any]:
     terms = np.asarray(x - top)
     _exp(terms, out=terms)
     terms *= b
-    tail = total_of(_where(at_top, 0.0, terms))
+    return top, np.broadcast_to(exponent, top.shape), head, total_of(_where(at_top, 0.0, terms))
 
+
+def log_and_sign(parts: tuple[Any, ...], dtype: Any, return_sign: bool) -> tuple[Array, Array]:
+    """Of what `summed` gives. Unless its sign is asked for, a negative sum has no logarithm."""
+    top, exponent, head, tail = parts
     total = head + tail
     from_tail = total - head
     lost = ((head - (total - from_tail)) + (tail - from_tail)) / total  # by rounding the total
     logarithm = _log(abs(total)) + _where(np.isfinite(lost), lost, 0.0)
-    return (top + offset) + logarithm, np.sign(total)
+    result = (top + exponent * _LN2) + logarithm
+    if not return_sign:
+        result = np.where(total < 0, np.nan, result)
+    return np.asarray(result, dtype), np.asarray(np.sign(total), dtype)
 
 
-def _moderated(x: Array, b: Array, axis: Any) -> tuple[Any, Any, Any]:
-    """The same terms, with no zero, tiny, huge or infinite weight, and the log of a common factor.
+def _moderated(x: Array, b: Array, axis: Any, scale: Any) -> tuple[Any, Any, Any]:
+    """The same terms, with no zero, tiny, huge or infinite weight, and a common factor's exponent.
 
     That factor is a power of two, so the weights that matter in a slice are scaled exactly. Only
     one that is far from those moves its size into `x`, which rounds.
     """
     size = abs(b)
     is_zero = size == 0
-    if not ((size < 1 / _MODERATE) & ~is_zero | (size > _MODERATE)).any():
-        return (_where(is_zero, -np.inf, x) if is_zero.any() else x), b, 0.0
+    if not (((size < 1 / _MODERATE) & ~is_zero | (size > _MODERATE)).any() or np.any(scale)):
+        return (_where(is_zero, -np.inf, x) if is_zero.any() else x), b, 0
     fraction, exponent = np.frexp(b)
+    exponent = exponent + scale
     x = _where(is_zero, -np.inf, _where(size == np.inf, x + np.inf, x))
     rough = x + exponent * _LN2
     is_largest = rough == reduce("max", rough, axis, True)
-    common = reduce("max", np.where(is_largest, exponent, -1100), axis, True)
+    common = reduce("max", np.where(is_largest, exponent, _BELOW_ANY_EXPONENT), axis, True)
     kept = np.clip(exponent - common, -_MODERATE_EXPONENT, _MODERATE_EXPONENT)
-    return x + (exponent - common - kept) * _LN2, np.ldexp(fraction, kept), common * _LN2
+    return x + (exponent - common - kept) * _LN2, np.ldexp(fraction, kept), common
 
 
 def _like(x: Any, array: Array) -> Any:

@@ -19,6 +19,8 @@ REDUCTIONS = (
 
 
 def computed(result):
+    if type(result) is tuple:
+        return tuple(map(computed, result))
     return result.compute(scheduler="synchronous") if hasattr(result, "compute") else result
 
 

@@ -69,7 +69,8 @@ def test_fields_named_mask_and_unit_are_values():
 def test_a_dask_array_is_computed_once():
     calls = []
     x = lazy(lambda chunk: calls.append(1) or chunk, DATA[:0])
-    assert (po.sum(x), po.sum([x]), po.sum(labelled(x)), len(calls)) == (14, 14, 14, 3)
+    sums = [computed(po.sum(each)) for each in (x, [x], labelled(x))]
+    assert (sums, len(calls)) == ([14, 14, 14], 3)
 
 
 @host

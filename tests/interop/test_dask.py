@@ -2,27 +2,11 @@
 
 import numpy as np
 import pytest
+from chunking import assert_lazy_and_equal, uneven
 
 import pyops as po
 
 pytestmark = pytest.mark.host
-
-
-@pytest.fixture
-def da():
-    import dask
-    import dask.array
-
-    with dask.config.set(scheduler="synchronous"):
-        yield dask.array
-
-
-def uneven(da, rng, x):
-    """`x` cut at random places, some of them twice, which leaves empty chunks."""
-    cuts = [np.sort(rng.integers(0, n + 1, rng.integers(4))) for n in x.shape]
-    return da.from_array(
-        x, [tuple(np.diff([0, *c, n])) for c, n in zip(cuts, x.shape, strict=True)]
-    )
 
 
 def random_pooling(rng):
@@ -50,15 +34,6 @@ def random_pooling(rng):
         options["count_include_pad"] = bool(rng.integers(2))
     sizes = tuple(rng.integers(1, 9 if rank == 1 else 4, rank))
     return x, lambda x: getattr(po, f"{name}_pool")(x, sizes, **options)
-
-
-def assert_lazy_and_equal(da, lazy, expected):
-    if not isinstance(expected, tuple):
-        lazy, expected = (lazy,), (expected,)
-    for array, got, value in zip(lazy, da.compute(*lazy), expected, strict=True):
-        assert isinstance(array, da.Array)
-        assert (array.shape, array.dtype) == (value.shape, value.dtype)
-        np.testing.assert_array_equal(got, value, strict=True)
 
 
 def test_pooling_has_the_right_halos_and_stride_phase(da):
