@@ -112,19 +112,16 @@ def log_softmax(x: _typing.Any, axis: _reduce.Axis = None) -> _typing.Any:
     x = _plain.behind_proxy(x)
     if _labels.is_named(x, axis):
         return _labels.like(x, log_softmax(x.data, _labels.numbered(x, axis)))
+    if _plain.is_lazy(lazy := _labels.values(x)):
+        from pyops._reduce import dask
+
+        return dask.reduce("log_softmax", lazy, axis, False, is_scipys=True)
     result = _reduce.log_softmax(x, axis)
-    if 0 in result.shape or not result.ndim:
-        return result
-    if _plain.is_lazy(result):
-        return _np.where(_is_beside_infinity(x, axis), -_np.inf, result)
-    if not _math.isnan(_reduce.max(result)):
+    if 0 in result.shape or not result.ndim or not _math.isnan(_reduce.max(result)):
         return result
     values = _arrays.view(x, "x")
     result = _reduce.log_softmax(values, axis)
-    result[_is_beside_infinity(values, axis)] = -_np.inf
+    has_infinity = _reduce.logsumexp(values, axis, keepdims=True) == _np.inf
+    is_infinity = _reduce.sum(values, ()) == _np.inf  # The sum converts bfloat16.
+    result[has_infinity & ~is_infinity] = -_np.inf
     return _arrays.like(x, result)
-
-
-def _is_beside_infinity(x: _typing.Any, axis: _reduce.Axis) -> _typing.Any:
-    has_infinity = _reduce.logsumexp(x, axis, keepdims=True) == _np.inf
-    return has_infinity & (_reduce.sum(x, ()) != _np.inf)  # The sum converts bfloat16.

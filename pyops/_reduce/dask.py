@@ -37,10 +37,10 @@ Part = tuple[Index, Fields | None]
 _FAN_IN = 8  # A task holds this many parts at once, and each may be as large as a chunk.
 
 
-def reduce(name: str, x: Any, axis: Any, keepdims: Any) -> Any:
-    """What `run.reduce` gives, as Dask arrays."""
+def reduce(name: str, x: Any, axis: Any, keepdims: Any, **options: Any) -> Any:
+    """What `run.reduce` gives, as Dask arrays. The options are a `Request`'s."""
     tried = run.reduce(name, sample(x), axis, keepdims)
-    request = Request(name, _axes(axis, x.ndim), bool(keepdims), _dtype_of(tried))
+    request = Request(name, _axes(axis, x.ndim), bool(keepdims), _dtype_of(tried), **options)
     if request.kind.searches and any(x.shape[each] == 0 for each in request.axes):
         run.reduce(name, np.empty(0, x.dtype), None, False)  # It raises.
     return graph(request, x.chunks, x)
@@ -76,8 +76,9 @@ def _sample(x: Any, name: str) -> Any:
 
 def _aligned(x: Any, b: Any) -> tuple[Any, ...]:
     """The chunks of the two together, then each cut that way, unless it is broadcast."""
+    # Dask would join chunks without a look at their masks.
     x, b = (
-        without_empty_chunks(each)
+        plain.checked_chunks(without_empty_chunks(each), name)
         if plain.is_lazy(each)
         else da.from_array(weighted.real_array(each, name))
         for each, name in ((x, "x"), (b, "b"))
@@ -169,6 +170,8 @@ def _whole(request: Request, *blocks: Any) -> Any:
         result = weighted.logsumexp(x, request.axes, b, request.keepdims, request.return_sign)
     else:
         result = run.reduce(request.name, x, request.axes, request.keepdims)
+        if request.is_scipys and x.ndim and np.isnan(result).any():
+            return _normalize(request, x, _chunk(request, x))
     with np.errstate(over="ignore", under="ignore"):  # where a weight was a Python number
         return _delivered(request, result if type(result) is tuple else (result,))
 

@@ -34,7 +34,8 @@ class Request(NamedTuple):
     is_quiet: bool = False  # It gives no warnings, as pooling does not.
     has_weights: bool = False
     return_sign: bool = False
-    ddof: Any = 0
+    is_scipys: bool = False  # In this log_softmax, the numbers beside +inf give -inf.
+    ddof: float = 0
 
     @property
     def kind(self) -> Reduction:
@@ -229,7 +230,8 @@ def _exponentials_results(request: Request, top: Array, rest: Array) -> Fields:
 def normalized(request: Request, x: Array, top: Array, rest: Array) -> Array:
     """A chunk of a softmax, or of its logarithm."""
     x = _in_floats(x)
-    rest = np.where(np.isfinite(top), rest, math.nan)
+    if not request.is_scipys:
+        rest = np.where(np.isfinite(top), rest, math.nan)
     result: Array = x - top.astype(x.dtype)
     if request.name == "softmax":
         _exp(result, out=result)

@@ -48,7 +48,7 @@ def logsumexp(x: Any, axis: Any, b: Any, keepdims: bool, return_sign: bool) -> A
     return results if return_sign else results[0]
 
 
-def sign_of(logarithm: Any) -> Array:
+def sign_of(logarithm: Array) -> Array:
     """That of a sum without weights."""
     return np.where(np.isnan(logarithm), logarithm, logarithm > -np.inf)
 

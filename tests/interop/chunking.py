@@ -4,6 +4,23 @@ import warnings
 
 import numpy as np
 
+REALS = "? i1 u2 i8 u8 f2 bfloat16 f4 f4 f8 f8 >f8".split()
+
+
+def random_array(rng, types, shape=None, oddities=(np.nan, np.inf, -np.inf, -0.0)):
+    """Of small integers, which add exactly in any order, and tie often."""
+    import ml_dtypes  # noqa: F401
+
+    if shape is None:
+        shape = rng.choice([0, 1, 2, 3, 5, 9, 9, 14, 14], rng.choice([0, 1, 1, 2, 2, 2, 3]))
+    dtype = np.dtype(str(rng.choice(types)))
+    x = np.array(rng.integers(0 if dtype.kind in "bu" else -3, 4, shape)).astype(dtype)
+    if dtype.kind == "c":
+        x.imag = rng.integers(-3, 4, shape)
+    for value in oddities if dtype.kind not in "biu" else ():
+        x[rng.random(shape) < rng.choice([0, 0, 0, 0.1, 0.8])] = value
+    return x
+
 
 def uneven(da, rng, x, most_cuts=3):
     """`x` cut at random places, some of them twice, which leaves empty chunks."""

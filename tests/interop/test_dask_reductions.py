@@ -8,7 +8,7 @@ import warnings
 
 import numpy as np
 import pytest
-from chunking import assert_same_outcome, uneven, unknown
+from chunking import REALS, assert_same_outcome, random_array, uneven, unknown
 
 import pyops as po
 from pyops import special
@@ -26,22 +26,6 @@ EXPONENTIALS = {
     "special.softmax": special.softmax,
     "special.log_softmax": special.log_softmax,
 }
-REALS = "? i1 u2 i8 u8 f2 bfloat16 f4 f4 f8 f8 >f8".split()
-
-
-def random_array(rng, types, shape=None, oddities=(np.nan, np.inf, -np.inf, -0.0)):
-    """Of small integers, which add exactly in any order, and tie often."""
-    import ml_dtypes  # noqa: F401
-
-    if shape is None:
-        shape = rng.choice([0, 1, 2, 3, 5, 9, 9, 14, 14], rng.choice([0, 1, 1, 2, 2, 2, 3]))
-    dtype = np.dtype(str(rng.choice(types)))
-    x = np.array(rng.integers(0 if dtype.kind in "bu" else -3, 4, shape)).astype(dtype)
-    if dtype.kind == "c":
-        x.imag = rng.integers(-3, 4, shape)
-    for value in oddities if dtype.kind not in "biu" else ():
-        x[rng.random(shape) < rng.choice([0, 0, 0, 0.1, 0.8])] = value
-    return x
 
 
 def random_axis(rng, ndim):
