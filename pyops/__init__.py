@@ -34,7 +34,8 @@ _LAZY_MODULES = {
     "_pool": "max_pool min_pool avg_pool lp_pool max_unpool adaptive_max_pool adaptive_avg_pool "
     "global_max_pool global_avg_pool",
     "_reduce": "max min minmax argmax argmin sum mean nanmax nanmin nanargmax nanargmin nansum "
-    "nanmean logsumexp softmax log_softmax",
+    "nanmean var std nanvar nanstd logsumexp softmax log_softmax",
+    "_running": "cumsum nancumsum move_sum move_mean move_var move_std move_min move_max",
     "_quantize": "quantize dequantize requantize widening_subtract relu relu6 pack_int4 "
     "unpack_int4",
     "_fuse": "fuse",
@@ -51,6 +52,7 @@ _FOR_PICKLES = {
     "_restore_fused": "_fuse.function.restore",
     "_restore_pooling_task": "_pool.dask.restore_task",
     "_reduction_step": "_reduce.dask.run_step",
+    "_running_step": "_running.dask.run_step",
 }
 
 # The modules that pickles of 0.1.0 name and that are gone, and where their names are now.

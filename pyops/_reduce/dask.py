@@ -28,6 +28,7 @@ from pyops._core.dask import (
 )
 from pyops._core.pickles import pickled_as
 from pyops._reduce import partials, run, weighted
+from pyops._reduce.kinds import REDUCTIONS
 from pyops._reduce.partials import Axes, Fields, Request
 from pyops._reduce.plan import axes_of
 
@@ -40,6 +41,8 @@ _FAN_IN = 8  # A task holds this many parts at once, and each may be as large as
 def reduce(name: str, x: Any, axis: Any, keepdims: Any, **options: Any) -> Any:
     """What `run.reduce` gives, as Dask arrays. The options are a `Request`'s."""
     tried = run.reduce(name, sample(x), axis, keepdims)
+    if REDUCTIONS[name].spreads and x.dtype.kind in "biu":  # as in NumPy, where too few differ
+        name = name.removeprefix("nan")
     request = Request(name, _axes(axis, x.ndim), bool(keepdims), _dtype_of(tried), **options)
     if request.kind.searches and any(x.shape[each] == 0 for each in request.axes):
         run.reduce(name, np.empty(0, x.dtype), None, False)  # It raises.
@@ -169,7 +172,7 @@ def _whole(request: Request, *blocks: Any) -> Any:
         b = weights[0] if weights else None
         result = weighted.logsumexp(x, request.axes, b, request.keepdims, request.return_sign)
     else:
-        result = run.reduce(request.name, x, request.axes, request.keepdims)
+        result = run.reduce(request.name, x, request.axes, request.keepdims, request.ddof)
         if request.is_scipys and x.ndim and np.isnan(result).any():
             return _normalize(request, x, _chunk(request, x))
     with np.errstate(over="ignore", under="ignore"):  # where a weight was a Python number

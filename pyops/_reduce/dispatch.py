@@ -10,17 +10,17 @@ from pyops._reduce.kinds import REDUCTIONS
 from pyops._reduce.plan import axes_of
 
 
-def reduce(name: str, x: Any, axis: Any, keepdims: Any) -> Any:
+def reduce(name: str, x: Any, axis: Any, keepdims: Any, ddof: float = 0) -> Any:
     if type(x) is np.ndarray:
-        return run.reduce(name, x, axis, keepdims)
+        return run.reduce(name, x, axis, keepdims, ddof)
     x = plain.behind_proxy(x)
     values, numbers = labels.values(x), labels.numbered(x, axis)
     if plain.is_lazy(values):
         from pyops._reduce import dask
 
-        result = dask.reduce(name, values, numbers, keepdims)
+        result = dask.reduce(name, values, numbers, keepdims, ddof=ddof)
     else:
-        result = run.reduce(name, values, numbers, keepdims)
+        result = run.reduce(name, values, numbers, keepdims, ddof)
     if not labels.is_named(x, axis):
         return result
     return _labelled(x, result, () if REDUCTIONS[name].each_element else numbers)

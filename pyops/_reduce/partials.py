@@ -13,7 +13,7 @@ import numpy as np
 from pyops._core import arrays, means
 from pyops._core.arrays import Array
 from pyops._elementwise.ufuncs import UFUNCS
-from pyops._reduce import _native, run, weighted
+from pyops._reduce import _native, run, variance, weighted
 from pyops._reduce.kinds import REDUCTIONS, Reduction
 from pyops._reduce.plan import plan
 
@@ -56,6 +56,8 @@ def method_for(request: Request) -> Method:
         return Method(_position_of_chunk, _position_merged, _position_results)
     if kind.searches:
         return Method(_extremes_of_chunk, _extremes_merged, _extremes_results)
+    if kind.spreads:
+        return Method(_moments_of_chunk, _moments_merged, _moments_results)
     if kind.adds and kind.divides:
         return Method(_mean_of_chunk, _totals_merged, _mean_results)
     if kind.adds:
@@ -187,6 +189,54 @@ def _mean_results(request: Request, total: Array, scaled: Array, count: Array) -
         for part in (*means.parts(total), *means.parts(scaled)):
             part /= count
         return (means.mended(total, scaled),)
+
+
+# ---- Variances
+#
+# As in Note [Order of a variance], the fields are a count, a mean held as a base and an offset, and
+# the sum of squared deviations from it. That sum is NaN only if some value is not finite.
+
+
+def _moments_of_chunk(request: Request, x: Array) -> Fields:
+    mean, wide = _in_kind(request, "mean"), np.complex128 if x.dtype.kind == "c" else np.float64
+    x = _widened(x)
+    with np.errstate(invalid="ignore"):
+        base = _reduced(mean, x, request.axes).astype(wide)
+    count, deviations = _counts(request, x, base), x - base
+    with np.errstate(invalid="ignore"):
+        offset = _reduced(mean, deviations, request.axes)
+        # With a ddof of -1, no slice has too few values.
+        spread = run.reduce(_in_kind(request, "var"), deviations, request.axes, True, -1)
+    squares = np.where(np.isfinite(base), _overflowed(spread * (count + 1)), math.nan)
+    return count, *[np.where(count > 0, field, 0) for field in (base, offset, squares)]
+
+
+def _overflowed(squares: Array) -> Array:
+    """For those of finite values, which come to NaN only by way of an overflow."""
+    return np.where(np.isnan(squares), math.inf, squares)
+
+
+@np.errstate(invalid="ignore", under="ignore")
+def _moments_merged(_: Request, counts: Array, *fields: Array) -> Fields:
+    """Means are measured from that of the largest part, so equal ones are exactly 0 apart."""
+    bases, offsets, squares = fields
+    largest = counts.argmax(0, keepdims=True)
+    base, offset = (np.take_along_axis(field, largest, 0)[0] for field in (bases, offsets))
+    count, within = _of_stack("sum", counts), _of_stack("sum", squares)
+    gaps = np.where(counts > 0, (bases - base) + (offsets - offset), 0)
+    shift = _of_stack("sum", gaps * (counts / np.maximum(count, 1)))
+    gaps = np.where(counts > 0, gaps - shift, 0)
+    between = _of_stack("sum", (gaps * gaps.conj()).real * counts)
+    return count, base, offset + shift, within + _overflowed(between)
+
+
+def _moments_results(request: Request, count: Array, *fields: Array) -> Fields:
+    freedom, skips_nan = count - float(request.ddof), request.kind.skips_nan
+    if (freedom <= 0).any():
+        variance.report_too_few(skips_nan)
+    with np.errstate(under="ignore"):
+        result = fields[-1] / np.where(freedom > 0, freedom, math.nan if skips_nan else 0)
+    return (np.sqrt(result) if request.kind.takes_root else result,)
 
 
 # ---- logsumexp and softmax

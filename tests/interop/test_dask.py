@@ -154,6 +154,12 @@ def test_a_fused_function_reads_no_block_whatever_it_does(da):
         np.testing.assert_array_equal(got.compute(), expected, strict=True)
 
 
+def statistics(x):
+    """Of integers, which add exactly in any order. The windows are wider than most chunks."""
+    results = [*po.minmax(x, 0), po.argmax(x), po.sum(x, 1), po.nanmean(x), po.cumsum(x, 0)]
+    return *results, po.move_std(x, 12, 3, 0), po.move_mean(x, 6, axis=1, center=True)
+
+
 def test_two_worker_processes_give_the_results_in_memory(da):
     import os
 
@@ -173,5 +179,10 @@ def test_two_worker_processes_give_the_results_in_memory(da):
         processes = set(client.run(os.getpid).values())
         assert len(processes) == 2 and os.getpid() not in processes
         assert_lazy_and_equal(da, *chunked_and_plain(da))
+        x = 1e12 + np.random.default_rng(3).integers(-9, 9, (23, 11))
+        lazy = da.from_array(x, ((1, 9, 0, 2, 11), (4, 2, 5)))
+        assert_lazy_and_equal(da, statistics(lazy), statistics(x))
+        for function in po.var, po.logsumexp, po.softmax:
+            np.testing.assert_allclose(function(lazy, 0).compute(), function(x, 0), 1e-14)
         ran = client.run(lambda: __import__("pyops")._core._native.take_backends_run())
         assert all(ran.values())

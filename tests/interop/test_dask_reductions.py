@@ -5,6 +5,7 @@ import math
 import subprocess
 import sys
 import warnings
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ pytestmark = pytest.mark.host
 
 SEARCHES = "max min minmax argmax argmin nanmax nanmin nanargmax nanargmin".split()
 SUMS = "sum mean nansum nanmean".split()
+SPREADS = "var std nanvar nanstd".split()
 EXPONENTIALS = {
     "logsumexp": po.logsumexp,
     "signed": functools.partial(po.logsumexp, return_sign=True),
@@ -61,6 +63,51 @@ def test_sums_and_means(da, name):
     types = [*REALS, "c8", "c16"]
     compare(da, getattr(po, name), types, oddities=(np.nan, np.inf))
     compare(da, getattr(po, name), types, oddities=(np.inf, -np.inf))
+
+
+@pytest.mark.parametrize("ddof", [0, 2, -0.5])
+@pytest.mark.parametrize("name", SPREADS)
+def test_variances(da, name, ddof):
+    function = functools.partial(getattr(po, name), ddof=ddof)
+    compare(da, function, [*REALS, "c8", "c16"], cases=25, oddities=(np.nan,), ulps=8)
+
+
+@pytest.mark.parametrize("name", SPREADS)
+@pytest.mark.parametrize("chunk", [1, 2])
+def test_a_variance_of_infinite_or_huge_values(da, name, chunk):
+    big = np.finfo(float).max
+    for x in [1, 2, np.inf, 3], [np.inf] * 3, [1e200, 0, 0], [big, -big, big, big], [big] * 3:
+        x = np.array(x)
+        assert_same_outcome(da, getattr(po, name), [x], [da.from_array(x, chunk)], note=str(x))
+
+
+def exact_variance(x):
+    parts = [[Fraction(float(v)) for v in part[~np.isnan(x)]] for part in (x.real, x.imag)]
+    return sum(sum(v * v for v in p) / len(p) - (sum(p) / len(p)) ** 2 for p in parts)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "mean", "bound"),
+    [("f8", 1e12, 1e-12), ("f4", 1e4, 1e-5), ("c16", 1e12 - 1e12j, 1e-12), ("c8", 1e4j, 1e-5)],
+)
+def test_a_variance_is_accurate_whatever_the_mean(da, dtype, mean, bound):
+    rng = np.random.default_rng(3)
+    x = (mean + rng.standard_normal(1200) * np.sqrt(mean / abs(mean))).astype(dtype)
+    gaps = np.where(rng.random(x.size) < 0.3, np.nan, x)
+    gaps[:200] = np.nan
+    for function, values in (po.var, x), (po.nanvar, gaps):
+        exact = exact_variance(values)
+        for lazy in da.from_array(values, 7), uneven(da, rng, values.reshape(30, 40), 5):
+            assert abs(Fraction(float(function(lazy).compute())) - exact) < bound * exact
+
+
+@pytest.mark.parametrize("value", [0.1, np.float32(0.1), 1e12 / 3, 1e300 / 7, 0.1 + 0.7j])
+def test_the_variance_of_equal_values_is_zero(da, value):
+    x = np.full(200, value)
+    chunks = ((3, 0, 7, 1, 49, 11, 6, 13, 10, 100),)
+    assert po.var(da.from_array(x, chunks)).compute() == 0
+    x[:5] = x[::9] = np.nan
+    assert po.nanstd(da.from_array(x, chunks)).compute() == 0
 
 
 @pytest.mark.parametrize("name", EXPONENTIALS)
@@ -161,7 +208,10 @@ def test_a_call_reads_nothing_and_bad_arguments_are_refused_at_once(da):
 
     x = da.ones((4, 6), chunks=2).map_blocks(unreadable, meta=np.empty((0, 0)))
     with warnings.catch_warnings(action="error"):
-        for function in *(getattr(po, name) for name in SEARCHES + SUMS), *EXPONENTIALS.values():
+        for function in (
+            *(getattr(po, name) for name in SEARCHES + SUMS + SPREADS),
+            *EXPONENTIALS.values(),
+        ):
             function(x)
         po.mean(x[:0])
     with pytest.raises(np.exceptions.AxisError):
@@ -182,7 +232,10 @@ def test_a_call_reads_nothing_and_bad_arguments_are_refused_at_once(da):
 def test_each_chunk_is_checked(da, chunks):
     plain = da.ones(4, chunks=chunks)
     masked = plain.map_blocks(np.ma.masked_invalid, meta=np.empty(0))
-    for function in *(getattr(po, name) for name in SEARCHES + SUMS), *EXPONENTIALS.values():
+    for function in (
+        *(getattr(po, name) for name in SEARCHES + SUMS + SPREADS),
+        *EXPONENTIALS.values(),
+    ):
         result = function(masked)
         with pytest.raises(TypeError, match="x is a masked array"):
             da.compute(result)
@@ -195,6 +248,8 @@ def test_each_chunk_is_checked(da, chunks):
 def test_a_result_is_named_by_its_call(da):
     x = da.ones((4, 4), chunks=2)
     calls = [po.sum, po.nansum, lambda x: po.sum(x, 0), lambda x: po.sum(x, keepdims=True)]
+    calls += [po.var, lambda x: po.var(x, ddof=1), po.log_softmax]
+    calls += [lambda x: special.log_softmax(x, -1)]
     calls += [lambda x: po.sum(x + 1), *(lambda x, b=b: po.logsumexp(x, b=b) for b in (1, 2))]
     assert [call(x).name for call in calls] == [call(x).name for call in calls]
     assert len({call(x).name for call in calls}) == len(calls)

@@ -83,6 +83,50 @@ def test_positions_along_a_name(cube, call, check):
     check(call(lambda x: po.nanargmin(x, "time"), cube), cube.argmin("time"))
 
 
+def test_variances_along_names(cube, call, check):
+    check(call(lambda x: po.var(x, "time", ddof=1), cube), cube.var("time", ddof=1), False)
+    check(call(lambda x: po.nanstd(x, ("y", "x")), cube), cube.std(("y", "x")), False)
+
+
+@pytest.mark.parametrize("axis", ["time", 0])
+def test_windows_and_running_sums_keep_a_data_arrays_labels(cube, call, check, axis):
+    rolling = cube.compute().rolling(time=3, min_periods=2, center=True)
+    for name in "sum", "mean", "min", "max":
+        move = getattr(po, f"move_{name}")
+        check(call(lambda x, f=move: f(x, 3, 2, axis, center=True), cube), getattr(rolling, name)())
+    check(call(lambda x: po.move_var(x, 3, 2, axis, center=True), cube), rolling.var(), False)
+    check(call(lambda x: po.cumsum(x, axis), cube), cube.copy(data=np.cumsum(cube.values, 0)))
+    line = cube[:, 0, 0]
+    check(call(po.nancumsum, line), line.copy(data=np.cumsum(line.values)))
+    assert not hasattr(call(po.cumsum, cube), "dims")
+
+
+def test_windows_and_running_sums_keep_pandas_labels(pd, call):
+    index = pd.date_range("2024-01-01", periods=5, name="day")
+    frame = pd.DataFrame({"a": [1.0, 4, np.nan, 2, 8], "b": [3, 1, 4, 1, 5]}, index)
+    series = frame["a"]
+    same_series, same_frame = pd.testing.assert_series_equal, pd.testing.assert_frame_equal
+    same_series(call(lambda x: po.move_mean(x, 2, 1), series), series.rolling(2, 1).mean())
+    same_series(call(po.cumsum, frame["b"]), frame["b"].cumsum())
+    same_series(call(po.nancumsum, series.astype("Float64")), series.fillna(0).cumsum())
+    same_frame(call(lambda x: po.move_max(x, 2, axis=0), frame), frame.rolling(2).max())
+    same_frame(call(lambda x: po.move_sum(x, 2), frame), frame.T.rolling(2).sum().T)
+    same_frame(call(lambda x: po.nancumsum(x, 0), frame), frame.fillna(0).cumsum().astype(float))
+    assert type(call(po.cumsum, frame)) is np.ndarray
+    series.attrs["source"] = "gauge"
+    assert call(lambda x: po.move_std(x, 2), series).attrs == {"source": "gauge"}
+
+
+def test_a_fused_function_can_go_on_with_a_labelled_result(xr, pd, cube, call):
+    def anomaly(x):
+        return (x - po.mean(x, "time")) * 2 + po.move_max(x + 1, 2, 1, "x") * x
+
+    xr.testing.assert_identical(call(anomaly, cube), anomaly(cube))
+    series = pd.Series([1.0, 4, 2], list("abc"), name="price")
+    found = call(lambda x: (x - po.move_mean(x, 2)) / po.cumsum(x), series)
+    pd.testing.assert_series_equal(found, (series - series.rolling(2).mean()) / series.cumsum())
+
+
 def test_softmax_and_logsumexp_along_names(cube, call, check):
     dims, total = ("time", -1), np.exp(cube).sum(("time", "x"))
     for module in po, special:
@@ -115,6 +159,8 @@ def test_an_axis_by_number_gives_an_array_without_labels(cube, call, da):
 def test_bad_names(cube, pd):
     with pytest.raises(ValueError, match=r"'depth' is not among the dimensions of x, \('time'"):
         po.sum(cube, ("time", "depth"))
+    with pytest.raises(ValueError, match="'depth' is not among"):
+        po.move_sum(cube, 2, axis="depth")
     with pytest.raises(ValueError, match="duplicate"):
         po.sum(cube, ("time", 0))
     for x in cube.data, pd.Series([1.0]):
@@ -169,6 +215,7 @@ def test_none_of_these_libraries_is_imported():
     code = """
 import sys, pyops as po
 po.sum([1.0]), po.logsumexp([1.0], b=2), po.max_pool([1], 1), po.special.log_softmax([1.0])
+po.cumsum([1.0]), po.move_sum([1.0], 1)
 assert not {"dask", "pandas", "xarray"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-P", "-c", code], check=True)

@@ -1,0 +1,50 @@
+"""What running sums and moving windows do between their arguments and their result."""
+
+from typing import Any
+
+from pyops._core import arguments, arrays, labels, plain
+from pyops._core.arrays import Array
+from pyops._running import cpu
+from pyops._running.geometry import Window, window_of
+
+
+def running_sum(name: str, x: Any, axis: Any) -> Any:
+    x = plain.behind_proxy(x)
+    values, axis = labels.values(x), labels.numbered(x, axis)
+    is_lazy = plain.is_lazy(values)
+    array = values if is_lazy else _view(name, values)
+    flattens = array.ndim != 1 and (axis is None or not array.ndim)
+    place = 0 if axis is None else arguments.axis(axis, max(array.ndim, 1))
+    if is_lazy:
+        from pyops._running import dask
+
+        result = dask.running_sum(name, dask.flattened(array) if flattens else array, place)
+    else:
+        if flattens:
+            arrays.check_room(array.shape, array.itemsize)
+            array = array.reshape(-1)
+        result = arrays.like(values, cpu.running_sum(array, place, name == "nancumsum"))
+    return result if flattens else labels.like(x, result)
+
+
+def moving(
+    name: str, x: Any, window: Any, min_count: Any, axis: Any, center: Any, ddof: Any = 0
+) -> Any:
+    x = plain.behind_proxy(x)
+    values, axis = labels.values(x), labels.numbered(x, axis)
+
+    def place(shape: tuple[int, ...]) -> Window:
+        return window_of(shape, window, min_count, axis, ddof, center)
+
+    if plain.is_lazy(values):
+        from pyops._running import dask
+
+        return labels.like(x, dask.moving(name, values, place))
+    array = _view(name, values)
+    return labels.like(x, arrays.like(values, cpu.moving(name, array, place(array.shape))))
+
+
+def _view(name: str, x: Any) -> Array:
+    if arrays.on_gpu(x):
+        raise TypeError(f"{name} runs on the CPU, and x is on a GPU: copy it to the CPU first")
+    return arrays.view(x, "x")
