@@ -11,6 +11,7 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
+import dask.array as da
 import numpy as np
 from dask.base import tokenize
 
@@ -64,9 +65,10 @@ def moving(name: str, x: Any, place: Callable[[tuple[int, ...]], Window]) -> Any
 
 
 def flattened(x: Any) -> Any:
-    if x.ndim == 1:
-        return x
+    plain.unwrap(x._meta, "x")
     require_sizes(x.shape)
+    if not x.size:  # which Dask cannot reshape
+        return da.empty(0, dtype=x.dtype)
     # Dask would join chunks without a look at their masks.
     return plain.checked_chunks(without_empty_chunks(x), "x").ravel()
 

@@ -88,8 +88,8 @@ def test_a_float64_running_sum_carries_what_it_rounds_away(da):
 
 def test_only_a_sum_from_the_start_overflows(da):
     big = 2.0**1023
-    x = da.from_array(np.array([-big, big, np.nan, big, -big, 1]), ((1, 3, 2),))
-    assert po.nancumsum(x).compute().tolist() == [-big, 0, 0, big, 0, 1]
+    x = da.from_array(np.array([-big, big, np.nan, big, -big, big / 4]), ((1, 3, 2),))
+    assert po.nancumsum(x).compute().tolist() == [-big, 0, 0, big, 0, big / 4]
     with pytest.warns(RuntimeWarning, match="overflow"):
         assert po.nancumsum(x[1:]).compute().tolist() == [big, big, np.inf, np.inf, np.inf]
 
