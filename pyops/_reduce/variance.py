@@ -8,7 +8,7 @@ from pyops._core.arrays import Array
 from pyops._reduce import _native
 from pyops._reduce.plan import Plan
 
-_CALLER = 4  # warnings' stack level
+_CALLER = 6  # warnings' stack level
 
 
 def measure(array: Array, planned: Plan, ddof: float) -> Array:
@@ -25,8 +25,11 @@ def measure(array: Array, planned: Plan, ddof: float) -> Array:
         used = planned.length - 1 if divides_by_zero else ddof
         too_few = _native.variance(planned.packed, array, out, used, kind.takes_root)
     if too_few or divides_by_zero:
-        message = "Degrees of freedom <= 0 for slice" + "." * skips_nan
-        warnings.warn(message, RuntimeWarning, _CALLER)
+        report_too_few(skips_nan)
     if divides_by_zero:
         out /= 0
     return out.astype(planned.dtype) if is_half else out
+
+
+def report_too_few(skips_nan: bool) -> None:
+    warnings.warn("Degrees of freedom <= 0 for slice" + "." * skips_nan, RuntimeWarning, _CALLER)
