@@ -55,6 +55,10 @@ def _distances(points: Any, centres: Any) -> Any:
 # For each route, a description and a call whose size grows with n, from 1 to 16.
 CASES: dict[str, tuple[str, Callable[[int], Call]]] = {
     "elementwise.aligned": ("add, in the cache", _straddling),
+    "elementwise.scalar_divisor": (
+        "int16 // 7",
+        lambda n: partial(po.floor_divide, data("i2", 2000 * n), 7),
+    ),
     "elementwise.scalar_exponent": ("x ** 3", lambda n: partial(po.pow, data("f4", 2000 * n), 3)),
     "fuse.long_axis": (
         "distances between points in 3-D",

@@ -110,3 +110,29 @@ def test_special_floats_and_their_warnings(backend, code):
         # These two come from NumPy's steps, and not from its result.
         wanted -= {"underflow", "invalid"} if "overflow" in wanted else {"underflow"}
         assert with_flags(getattr(po, name), *pair)[1] == wanted, (name, pair)
+
+
+@pytest.mark.route("elementwise.scalar_divisor")
+@pytest.mark.parametrize("code", "bBhHiI")
+def test_one_divisor_for_all_elements(backend, code):
+    """Beside its multiples, where a rounded reciprocal could fall on the wrong side."""
+    limits, rng = np.iinfo(code), np.random.default_rng(0)
+    divisors = [
+        1,
+        2,
+        3,
+        7,
+        49,
+        limits.max,
+        limits.max - 1,
+        *rng.integers(1, limits.max, 8).tolist(),
+    ]
+    for d in divisors + [-d for d in divisors[1:] if limits.min] + [limits.min or 1]:
+        multiples = rng.integers(limits.min, limits.max, 60, endpoint=True) // d * d
+        x = np.r_[multiples - 1, multiples, multiples + 1, limits.min, limits.max]
+        x = np.tile(x.clip(limits.min, limits.max).astype(code), 2)
+        expected = [value // d for value in x.tolist()]
+        assert po.floor_divide(x, x.dtype.type(d)).tolist() == expected
+        for mode in MODES:
+            with fp_mode(mode):
+                assert po.floor_divide(x, x.dtype.type(d)).tolist() == expected

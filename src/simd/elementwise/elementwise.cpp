@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 
 #include "core/call_stack.h"
 #include "core/fp_flags.h"
@@ -25,6 +26,15 @@ constexpr int64_t kAlignedElements = 8192, kAlignedBytes = 32 << 10;
 constexpr int64_t kFewElements = 32;
 
 Route aligned_route("elementwise.aligned"), exponent_route("elementwise.scalar_exponent");
+Route divisor_route("elementwise.scalar_divisor");
+
+// The route that the loop takes if it is told that its second input is one value. May be null.
+Route* route_for_scalar(const Loop& loop) {
+  const Op op = Op(loop.signature.op);
+  if (op == Op::pow_) return &exponent_route;
+  const bool is_short_integer = std::strchr("bBhHiI", loop.signature.types[0]);
+  return op == Op::floor_divide_ && is_short_integer ? &divisor_route : nullptr;
+}
 
 int operands_of(const Loop& loop) { return loop.signature.nin + loop.signature.nout; }
 int widest_of(const Loop& loop) {
@@ -117,8 +127,8 @@ int run_buffered(const Loop& loop, char* const* data, int64_t count, const ptrdi
   for (int i = 0; i < operands; ++i) {
     if (strides[i] != loop.sizes[i]) (strides[i] == 0 ? repeated : buffered) |= 1 << i;
   }
-  const bool scalar_exponent = repeated & 2 && Op(loop.signature.op) == Op::pow_;
-  const unsigned told = !scalar_exponent || exponent_route.take() ? repeated : 0;
+  Route* const route = repeated & 2 ? route_for_scalar(loop) : nullptr;
+  const unsigned told = !route || route->take() ? repeated : 0;
   const int64_t step = kBufferBytes / widest_of(loop);
   int flags = 0;
   for (int64_t done = 0; done < count; done += step) {

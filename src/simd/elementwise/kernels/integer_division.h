@@ -89,6 +89,40 @@ struct DivisionStep : CostlyStep {
   }
 };
 
+// By one divisor d, floor(x / d) is the floor of (x + 1/2) (1 / d), or of (x - 1/2) (1 / d) if d is
+// negative: that is at least 1 / (2 d) from an integer, and far less than that is lost to rounding.
+// Each float lane holds several elements, which it takes in turn.
+template <class T>
+int floor_divide_block(char* const* data, int64_t count, unsigned repeated) {
+  using Step = DivisionStep<FloorDivide, T>;
+  using V = typename Step::V;
+  using U = Bits<V>;
+  constexpr Loop::Block general = uniform_block<Step, 2, sizeof(T)>();
+  const T divisor = repeated & 2 ? load_scalar<T>(data[1]) : 0;
+  if (divisor == 0 || divisor == T(-1)) return general(data, count, repeated);
+
+  constexpr int kWidth = 8 * sizeof(T), kLaneWidth = 8 * sizeof(Lane<V>);
+  constexpr Lane<U> kField = Unsigned<T>(-1), kSign = Unsigned<T>(Step::kLeast);
+  const V inverse = 1 / Lane<V>(divisor), half = abs(inverse) * 0.5;
+  const int64_t whole = count * sizeof(T) / sizeof(V) * sizeof(V);
+  const char* const in = data[0];
+  char* const out = data[2];
+  for (int64_t at = 0; at < whole; at += sizeof(V)) {
+    const U packed = U::load(in + at);
+    U quotients = 0;
+#pragma GCC unroll 4
+    for (int shift = 0; shift < kLaneWidth; shift += kWidth) {
+      const U biased = (packed >> shift & kField) ^ (bits_of(V(kRounder<V>)) | kSign);
+      const V x = from_bits<V>(biased) - (kRounder<V> + kSign);
+      quotients = quotients | (bits_of(floor(fma(x, inverse, half)) + kRounder<V>) & kField)
+                                  << shift;
+    }
+    quotients.store(out + at);
+  }
+  char* const rest[] = {data[0] + whole, data[1], data[2] + whole};
+  return general(rest, count - whole / sizeof(T), repeated);
+}
+
 template <class F, class T>
 constexpr Loop division_loop() {
   // Without signs, the two remainders are one.
@@ -96,6 +130,7 @@ constexpr Loop division_loop() {
   using Step = DivisionStep<std::conditional_t<kAsFmod, Fmod, F>, T>;
   Loop loop = make_loop<T, T, T>(2, Step::one_by_one, false, false);
   if constexpr (kFastFma) loop = step_loop<Step, 2, T, T, T>(false);
+  if constexpr (kFastFma && Step::kQuotient && sizeof(T) < 8) loop.block = floor_divide_block<T>;
   loop.walk = Step::walk;
   return loop;
 }
