@@ -4,6 +4,7 @@ Neither library is imported here: whoever holds such an object has done that. In
 pass what `plain.behind_proxy` gives.
 """
 
+import copy
 import sys
 from collections.abc import Collection
 from typing import Any
@@ -27,6 +28,10 @@ def _is_table(x: object) -> bool:
         return False
     pandas = sys.modules["pandas"]
     return isinstance(x, pandas.Series | pandas.DataFrame)
+
+
+def has_labels(x: object) -> bool:
+    return has_dims(x) or _is_table(x)
 
 
 def values(x: Any) -> Any:
@@ -83,10 +88,10 @@ def like(x: Any, result: Any, changed: Collection[int] = ()) -> Any:
         return result
     pandas = sys.modules["pandas"]
     if x.ndim == 1:
-        table = pandas.Series(result, x.index, name=x.name, copy=False)
+        table = pandas.Series(result, x.index.view(), name=x.name, copy=False)
     else:
-        table = pandas.DataFrame(result, x.index, x.columns, copy=False)
-    table.attrs = x.attrs
+        table = pandas.DataFrame(result, x.index.view(), x.columns.view(), copy=False)
+    table.attrs = copy.deepcopy(x.attrs)
     return table
 
 
@@ -94,7 +99,7 @@ def _with_dims(x: Any, result: Any, changed: set[Any]) -> Any:
     xarray = sys.modules["xarray"]
     dims = x.dims if result.ndim == x.ndim else [dim for dim in x.dims if dim not in changed]
     data = np.asarray(result) if isinstance(result, np.generic) else result
-    variable = xarray.Variable(dims, data, x.attrs)
+    variable = xarray.Variable(dims, data, copy.deepcopy(x.attrs))
     if isinstance(x, xarray.Variable):
         return variable
     stale = [name for name, coord in x.coords.items() if not changed.isdisjoint(coord.dims)]

@@ -266,6 +266,11 @@ def _table(x: Any, name: str) -> np.ndarray[Any, Any]:
         for column in _columns(x):
             _check_column(column, name)
     array = np.asarray(x)
+    if array.dtype.hasobject and array.ndim == 2:
+        # pandas makes objects of bools beside numbers, and of several nullable columns.
+        columns = [np.asarray(column) for column in _columns(x)]
+        if columns and all(column.dtype.kind in "biufc" for column in columns):
+            array = np.array(columns).T
     if array.dtype == np.float64 and array.ndim == 2 and all(map(_is_integer, _columns(x))):
         return exact([np.asarray(column) for column in _columns(x)], array.T, name).T
     return array

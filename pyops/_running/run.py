@@ -10,7 +10,12 @@ from pyops._running.geometry import Window, window_of
 
 def running_sum(name: str, x: Any, axis: Any) -> Any:
     x = plain.behind_proxy(x)
-    values, axis = labels.values(x), labels.numbered(x, axis)
+    if axis is None and labels.has_labels(x) and x.ndim > 1:
+        raise ValueError(
+            f"{name} of a {type(x).__name__} needs an axis, since None would flatten it and lose "
+            "its labels: give one, or pass np.asarray(x)"
+        )
+    values, axis = labels.values(x), _numbered(x, axis)
     is_lazy = plain.is_lazy(values)
     array = values if is_lazy else _view(name, values)
     flattens = array.ndim != 1 and (axis is None or not array.ndim)
@@ -31,7 +36,7 @@ def moving(
     name: str, x: Any, window: Any, min_count: Any, axis: Any, center: Any, ddof: Any = 0
 ) -> Any:
     x = plain.behind_proxy(x)
-    values, axis = labels.values(x), labels.numbered(x, axis)
+    values, axis = labels.values(x), _numbered(x, axis)
 
     def place(shape: tuple[int, ...]) -> Window:
         return window_of(shape, window, min_count, axis, ddof, center)
@@ -42,6 +47,10 @@ def moving(
         return labels.like(x, dask.moving(name, values, place))
     array = _view(name, values)
     return labels.like(x, arrays.like(values, cpu.moving(name, array, place(array.shape))))
+
+
+def _numbered(x: Any, axis: Any) -> Any:
+    return labels.numbered(x, axis) if isinstance(axis, str) else axis
 
 
 def _view(name: str, x: Any) -> Array:

@@ -98,7 +98,8 @@ def test_windows_and_running_sums_keep_a_data_arrays_labels(cube, call, check, a
     check(call(lambda x: po.cumsum(x, axis), cube), cube.copy(data=np.cumsum(cube.values, 0)))
     line = cube[:, 0, 0]
     check(call(po.nancumsum, line), line.copy(data=np.cumsum(line.values)))
-    assert not hasattr(call(po.cumsum, cube), "dims")
+    with pytest.raises(ValueError, match="cumsum of a DataArray needs an axis"):
+        call(po.cumsum, cube)
 
 
 def test_windows_and_running_sums_keep_pandas_labels(pd, call):
@@ -112,7 +113,10 @@ def test_windows_and_running_sums_keep_pandas_labels(pd, call):
     same_frame(call(lambda x: po.move_max(x, 2, axis=0), frame), frame.rolling(2).max())
     same_frame(call(lambda x: po.move_sum(x, 2), frame), frame.T.rolling(2).sum().T)
     same_frame(call(lambda x: po.nancumsum(x, 0), frame), frame.fillna(0).cumsum().astype(float))
-    assert type(call(po.cumsum, frame)) is np.ndarray
+    with pytest.raises(ValueError, match="cumsum of a DataFrame needs an axis"):
+        call(po.cumsum, frame)
+    for mixed in frame.assign(c=frame["b"] > 2), frame.astype({"a": "Float64", "b": "Int8"}):
+        same_frame(call(lambda x: po.move_max(x, 2, axis=0), mixed), mixed.rolling(2).max())
     series.attrs["source"] = "gauge"
     assert call(lambda x: po.move_std(x, 2), series).attrs == {"source": "gauge"}
 
@@ -183,6 +187,15 @@ def test_a_result_shares_no_labels_that_can_be_changed(cube):
     result = po.sum(cube, "x")
     result.attrs["source"], result.coords["height"] = "model", 3.0
     assert (cube.source, cube.height) == ("gauge", 2.0)
+
+
+def test_nor_does_a_table(pd):
+    frame = pd.DataFrame({"a": [1.0]})
+    frame.attrs["sources"] = []
+    result = po.cumsum(frame, 0)
+    result.index.name = result.columns.name = "changed"
+    result.attrs["sources"].append("model")
+    assert (frame.index.name, frame.columns.name, frame.attrs) == (None, None, {"sources": []})
 
 
 def test_pooling_keeps_dimensions_and_unpooled_coordinates(cube, call, check):

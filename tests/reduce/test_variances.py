@@ -86,7 +86,7 @@ def test_equal_values_have_no_variance(backend, code):
             assert not po.var(x, axis).any() and not po.nanstd(x, axis).any()
 
 
-def test_only_a_variance_that_overflows_is_infinite(backend):
+def test_squares_that_overflow_are_infinite_and_float32s_never_do(backend):
     largest = np.finfo(float).max
     x = np.random.default_rng(0).choice([largest, -largest], (300, 9))
     for axis in (None, 0):

@@ -51,11 +51,12 @@ void merge_all(Moments* parts, int64_t count, int64_t lines) {
   }
 }
 
+// Each of `count` parts of complex numbers becomes NaN if the other part is.
 template <class T>
-void spread_nan(char* part, const char* other_part, int64_t count) {
-  T* const to = reinterpret_cast<T*>(part);
-  const T* const from = reinterpret_cast<const T*>(other_part);
-  for (int64_t i = 0; i < count; ++i) to[i] = from[i] != from[i] ? from[i] : to[i];
+void spread_nan(char* parts, const char* others, int64_t count, int64_t step) {
+  T* const to = reinterpret_cast<T*>(parts);
+  const T* const from = reinterpret_cast<const T*>(others);
+  for (int64_t i = 0; i < count; i += step) to[i] = from[i] != from[i] ? from[i] : to[i];
 }
 
 // One thread's way through the lines of an array.
@@ -71,10 +72,12 @@ class Lines {
     work_size_ = is_float && in_size_ <= 4 ? 4 : 8;
     kernels_ = &active_moment_kernels().by_size_and_nan[work_size_ == 8][skips_nan];
     convert_ = active_staging_kernels().to_float(pyops_type(plan.type));
-    spreads_nan_ = skips_nan && plan.complex_parts;
+    if (skips_nan && plan.complex_parts) {
+      spread_nan_ = in_size_ == 4 ? spread_nan<float> : spread_nan<double>;
+    }
     const bool is_across =
         kept.inner().size >= 8 && std::abs(kept.inner().stride) < std::abs(reduced.inner().stride);
-    by_columns_ = !spreads_nan_ && (is_across || (reduced.size < kShortestRow && kept.size >= 8));
+    by_columns_ = is_across || (reduced.size < kShortestRow && kept.size >= 8);
   }
 
   // Of up to kPanel lines, from element `begin` up to `end`. Null if there is no memory.
@@ -114,7 +117,7 @@ class Lines {
   const Axes kept, reduced;
 
  private:
-  bool is_as_stored() const { return !swapped_ && !convert_ && !spreads_nan_; }
+  bool is_as_stored() const { return !swapped_ && !convert_ && !spread_nan_; }
 
   // Room for `count` elements in the kernels' type, after kRowBlocks blocks in any other.
   char* buffer(int64_t count) {
@@ -141,6 +144,10 @@ class Lines {
     for (int64_t row = 0; row < height; ++row) {
       stage(kept, data_ + reduced.offset(at + row), first, lines, tile + row * pitch);
     }
+    if (spread_nan_) {
+      spread_nan_(tile, tile + in_size_, height * width, 2);
+      spread_nan_(tile + in_size_, tile, height * width, 2);
+    }
     return kernels_->columns({tile, pitch, height, width}, out), true;
   }
 
@@ -157,9 +164,9 @@ class Lines {
     for (int64_t line = first; line < first + lines; ++line) {
       const char* const start = data_ + kept.offset(line);
       if (copy) stage(reduced, start, at, length, copy);
-      if (spreads_nan_) {
+      if (spread_nan_) {
         stage(reduced, data_ + kept.offset(line ^ 1), at, length, buffer_.get());
-        (in_size_ == 4 ? spread_nan<float> : spread_nan<double>)(copy, buffer_.get(), length);
+        spread_nan_(copy, buffer_.get(), length, 1);
       }
       Moments blocks[kRowBlocks];
       kernels_->rows({copy ? copy : start + reduced.offset(at), kMomentBlock * work_size_, count,
@@ -175,7 +182,8 @@ class Lines {
 
   const char* data_;
   int in_size_, work_size_;
-  bool swapped_, spreads_nan_, by_columns_;
+  bool swapped_, by_columns_;
+  decltype(&spread_nan<float>) spread_nan_ = nullptr;
   const MomentsOf* kernels_;
   Convert convert_;
   Scratch<Moments, 4 * kPanel> levels_;
