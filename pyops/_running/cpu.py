@@ -48,6 +48,7 @@ class _Layout:
 def _layout(
     dtype: np.dtype[Any], shape: tuple[int, ...], strides: tuple[int, ...], axis: int
 ) -> _Layout:
+    arrays.check_room(shape, dtype.itemsize)
     everything = range(len(shape))
     stored = sorted(everything, key=lambda d: -abs(strides[d]) or -math.inf)
     stored_shape = tuple(shape[d] for d in stored)
@@ -66,10 +67,12 @@ def _layout(
 
 def _prepared(array: Array, dtype: np.dtype[Any], axis: int) -> tuple[bytes, Array, Array]:
     """The kernels' arguments, for a result of this type. float16 is computed as float64."""
-    arrays.check_room(array.shape, 8 if dtype.itemsize == 2 else dtype.itemsize)
-    if arrays.type_name(array.dtype) == "bfloat16":
-        array = np.left_shift(array.view(np.uint16), 16, dtype=np.uint32).view(np.float32)
-    array = array.astype(np.float64 if dtype.itemsize == 2 else dtype, copy=False)
+    if array.dtype != dtype or dtype.itemsize == 2:
+        working = np.dtype(np.float64) if dtype.itemsize == 2 else dtype
+        arrays.check_room(array.shape, working.itemsize)
+        if arrays.type_name(array.dtype) == "bfloat16":
+            array = np.left_shift(array.view(np.uint16), 16, dtype=np.uint32).view(np.float32)
+        array = array.astype(working, copy=False)
     layout = _layout(array.dtype, array.shape, array.strides, axis)
     out = np.empty(layout.stored_shape, array.dtype).transpose(layout.transposition)
     return layout.series, array, out

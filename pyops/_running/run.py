@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from pyops._core import arguments, arrays, labels, plain
 from pyops._core.arrays import Array
 from pyops._running import cpu
@@ -9,6 +11,9 @@ from pyops._running.geometry import Window, window_of
 
 
 def running_sum(name: str, x: Any, axis: Any) -> Any:
+    if type(x) is np.ndarray and (x.ndim == 1 or (x.ndim and axis is not None)):
+        place = 0 if axis is None else arguments.axis(axis, x.ndim)
+        return cpu.running_sum(x, place, name == "nancumsum")
     x = plain.behind_proxy(x)
     if axis is None and labels.has_labels(x) and x.ndim > 1:
         raise ValueError(
@@ -35,6 +40,8 @@ def running_sum(name: str, x: Any, axis: Any) -> Any:
 def moving(
     name: str, x: Any, window: Any, min_count: Any, axis: Any, center: Any, ddof: Any = 0
 ) -> Any:
+    if type(x) is np.ndarray:
+        return cpu.moving(name, x, window_of(x.shape, window, min_count, axis, ddof, center))
     x = plain.behind_proxy(x)
     values, axis = labels.values(x), _numbered(x, axis)
 

@@ -55,6 +55,11 @@ void sum_band(const Series& series, const Dealer& dealer, int64_t band, bool ski
     const Group group = dealer.group(number);
     const int64_t rows = std::min(kBlock, series.length - group.stretch[0] * kBlock);
     series.load(group, kBlock, 0, rows, 0, values);
+    if (series.length <= kBlock) {  // Nothing is carried.
+      run.accumulate(values, sums, rows, skip_nan);
+      series.store(group, kBlock, 0, rows, sums);
+      continue;
+    }
     {
       const DiscardFpFlags sum_in_order_raises_the_true_ones;
       run.accumulate(values, sums, rows, skip_nan);

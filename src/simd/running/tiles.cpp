@@ -69,28 +69,38 @@ void Series::store(const Group& group, int64_t height, int64_t shift, int64_t ro
   copy(out_, group, height, shift, rows, nullptr, tile);
 }
 
-// The rows are cut wherever a lane enters or leaves its series. In each part, a lane that is
-// outside takes the place of one that is inside. It is filled after a load, and takes that one's
-// values before a store.
 void Series::copy(const Side& side, const Group& group, int64_t height, int64_t shift, int64_t rows,
                   const double* after, Row* tile) const {
   char* starts[kLanes];
   int64_t firsts[kLanes];
+  const int64_t pitch = side.others.inner().stride;
   for (int lane = 0; lane < kLanes; ++lane) {
-    starts[lane] = side.data + side.others.offset(group.series[lane]);
+    const int64_t series = group.series[lane];
+    starts[lane] =
+        side.data + (side.others.rank == 1 ? series * pitch : side.others.offset(series));
     firsts[lane] = group.stretch[lane] * height + shift;
   }
   Places places;
   // The next group has the next stretches of these series, or the next series.
   const int64_t step = group.stretch[kLanes - 1] - group.stretch[0] + 1;
-  places.ahead =
-      height < length ? step * height * side.stride : kLanes * side.others.inner().stride;
-  if (firsts[0] >= 0 && firsts[kLanes - 1] + rows <= length && group.used == kLanes) {
-    for (int lane = 0; lane < kLanes; ++lane) {
-      places.at[lane] = starts[lane] + firsts[lane] * side.stride;
+  places.ahead = height < length ? step * height * side.stride : kLanes * pitch;
+  const int64_t first = firsts[0], last = firsts[kLanes - 1];
+  if (group.used == kLanes && (first == last || (first >= 0 && last + rows <= length))) {
+    const int64_t begin = std::clamp<int64_t>(-first, 0, rows);
+    const int64_t end = std::clamp(length - first, begin, rows);
+    if (after) {
+      for (int64_t row = 0; row < begin; ++row) std::fill_n(tile[row].lane, kLanes, double(NAN));
+      for (int64_t row = end; row < rows; ++row) std::fill_n(tile[row].lane, kLanes, *after);
     }
-    return copy_rows(side, places, rows, tile);
+    if (begin == end) return;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      places.at[lane] = starts[lane] + (firsts[lane] + begin) * side.stride;
+    }
+    return copy_rows(side, places, end - begin, tile + begin);
   }
+  // Otherwise the rows are cut wherever a lane enters or leaves its series. In each part, a lane
+  // that is outside takes the place of one that is inside. It is filled after a load, and takes
+  // that one's values before a store.
   for (int64_t row = 0, end; row < rows; row = end) {
     const auto is_inside = [&](int lane) {
       return uint64_t(firsts[lane] + row) < uint64_t(length) && (after || lane < group.used);
