@@ -57,16 +57,6 @@ def numpy_ufunc(name: str) -> np.ufunc | None:
     return found if isinstance(found, np.ufunc) else None
 
 
-def _betaln_scale(x: Any, y: Any) -> Any:
-    """1, or for a negative operand the largest of the logarithms that reflection adds."""
-    x, y = np.asarray(x, float), np.asarray(y, float)
-    with np.errstate(all="ignore"):
-        r, s = x - np.rint(x), y - np.rint(y)
-        terms = [r, s, r + s - np.rint(r + s), 1 + np.maximum(abs(x), abs(y))]
-        largest = np.max(np.nan_to_num(np.abs(np.log(np.abs(terms))), posinf=0), axis=0)
-    return np.where(np.minimum(x, y) < 0, np.maximum(largest, 1), 1)
-
-
 def _bessel(order: int, scaled: bool) -> Spec:
     far = 0 if scaled else nan
     return Spec(
@@ -295,7 +285,7 @@ SPECS = {
         everyday=[(0.1, 60), (0.1, 60)],
         pole=lambda x, y: (x <= 0) | (y <= 0),
         limits=(*[inf] * 15, nan),
-        error_scale=_betaln_scale,
+        error_scale=lambda x, y: 1,
         scipy="betaln",
         widens=True,
     ),

@@ -93,6 +93,33 @@ def test_betaln_where_its_terms_dwarf_it(backend, dtype):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
+def test_betaln_of_a_negative_operand_where_the_reflection_cancels(backend, dtype):
+    info = np.finfo(dtype)
+    eps, tiny, huge = float(info.eps), float(info.smallest_subnormal), float(info.max)
+    # The logarithms of a huge operand cancel each other.
+    pairs = [(a, b) for a in (-1e-3, -0.01, -tiny) for b in (1e4, 1e30, huge / 1e8, huge)]
+    # That of the distance from a pole cancels that of a beta function.
+    poles = [n * (side * 2 * eps - 1) for n in (1, 8, 43, 1025) for side in (-1, 1)]
+    pairs += itertools.product(poles, np.geomspace(0.7, 30, 12))
+    # The sum is beside a pole, nearer than its own last place.
+    pairs += [(a, side * (0.25 + eps / 4)) for a in (-3.25, -1000.75) for side in (-1, 1)]
+    pairs += [(-1.39, -1100.58), (-tiny, -0.48), (-3 * tiny, tiny), (-tiny, -tiny), (-huge, 3)]
+    operands = np.array(pairs, dtype).T
+    assert_within_bound("betaln", list(np.concatenate([operands, operands[::-1]], axis=1)))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_bounds_where_a_table_ends(backend, dtype):
+    for name, ends in [
+        ("lgamma", [7.74]),
+        ("gamma", [35, 123.9, -123.9, 171]),
+        ("digamma", [123.9, -122.9]),
+        *((name, [12.9, 477.9]) for name in ("i0", "i0e", "i1", "i1e")),
+    ]:
+        assert_within_bound(name, [around(ends, dtype)])
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
 def test_gamma_of_a_small_integer_is_its_factorial(backend, dtype):
     n = np.arange(1, 15 if dtype == np.float32 else 24)
     assert po.gamma(n.astype(dtype)).tolist() == [int(mp.factorial(k - 1)) for k in n]

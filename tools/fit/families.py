@@ -27,6 +27,8 @@ EXP_LIMIT = log(2) / 2 * 1.0001
 ATANH_RATIO = over_root(atanh)
 # Where the fast paths end, x times the rounded 2 / pi can be off by 0.027, or in double 0.004.
 QUADRANTS = {"F32": pi / 2 * 0.53, "F64": pi / 2 * 0.504}
+# 64 rows, the most that AVX-512 permutes in float.
+LONG_LAYOUTS = {"F32": Layout((0.5, 123.9), 0, 3, 5), "F64": Layout((0.5, 123.9), 0, 3, 13)}
 
 FAMILIES: dict[str, list[Fit | Pieces | Table]] = {
     "exp": [
@@ -180,6 +182,7 @@ FAMILIES: dict[str, list[Fit | Pieces | Table]] = {
             mp.loggamma,
             {"F32": Layout((0.5, 7.74), 0, 3, 5), "F64": Layout((0.5, 7.74), 0, 3, 13)},
         ),
+        Pieces("LongLgamma", "lgamma(x)", mp.loggamma, LONG_LAYOUTS),
         Fit(
             "Stirling",
             "lgamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(z) / x, z = 1 / x^2",
@@ -202,15 +205,15 @@ FAMILIES: dict[str, list[Fit | Pieces | Table]] = {
             "Digamma",
             "digamma(x) / (x - its positive zero)",
             lambda x: mp.digamma(x) / (x - DIGAMMA_ZERO),
-            {"F32": Layout((0.5, 7.74), 0, 3, 5), "F64": Layout((0.5, 7.74), 0, 3, 13)},
+            LONG_LAYOUTS,
         ),
         Fit(
             "DigammaFar",
             "digamma(x) = log(x) - 1 / (2 x) - z P(z), z = 1 / x^2",
             lambda z: (-log(z) / 2 - sqrt(z) / 2 - mp.digamma(1 / sqrt(z))) / z,
             lambda z: z,
-            (0, 1 / 6.73**2),
-            {"F32": 2, "F64": 6},
+            (0, 1 / 122.8**2),
+            {"F32": 1, "F64": 3},
         ),
         Fit(
             "CotPi",

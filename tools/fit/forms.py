@@ -157,9 +157,9 @@ def bessel(order: int) -> Iterator[Fit | Pieces]:
     def scaled(x: Real) -> Real:
         return mp.besseli(order, x) * exp(-x)
 
-    layouts = {"F32": Layout((0, 12.9), 1, 1, 8), "F64": Layout((0, 27.9), 2, 2, 13)}
+    layouts = {"F32": Layout((0, 12.9), 1, 1, 8), "F64": Layout((0, 477.9), 2, 2, 13)}
     yield Pieces(f"I{order}e", f"i{order}e(x)", scaled, layouts)
-    for suffix, size in ("F32", 4), ("F64", 9):
+    for suffix, size in ("F32", 4), ("F64", 5):
         yield Fit(
             f"I{order}Far",
             f"i{order}e(x) = (1 + w P(w)) / sqrt(2 pi x), w = 1 / x",

@@ -81,6 +81,30 @@ def _hard_values(dtype: DTypeLike, count: int, rng: np.random.Generator) -> Any:
     return centres * (1 + reach * rng.uniform(-1, 1, count)) * rng.choice([-1.0, 1.0], count)
 
 
+def _reflected_beta(dtype: DTypeLike, count: int, rng: np.random.Generator) -> list[Any]:
+    """A negative a beside a pole, and a b at which betaln's logarithms are likely to cancel."""
+    info = _float_info(dtype)
+
+    def beside_a_pole(places: Any) -> Any:
+        """Up to 2^places from 0, and as near to an integer as that allows."""
+        distance = 2 ** rng.uniform(places - info.nmant - 2, 0) * rng.choice([-1, 1], count)
+        return distance - np.floor(2**places - rng.random(count))
+
+    places = rng.uniform(0, rng.choice([3, 6, info.nmant], count))
+    a = -np.abs(beside_a_pole(places)).astype(dtype).astype(float)
+    # For a small b, |B(a, b)| is roughly gamma(b) / (|a|^b times the distance from the pole).
+    balance = -np.log(np.abs(a - np.rint(a))) / np.log(2 - a) * rng.uniform(0.5, 2.5, count)
+    kinds = [
+        np.nan_to_num(balance, posinf=1),
+        beside_a_pole(rng.uniform(0, 6, count)),
+        # The sum is beside a pole.
+        beside_a_pole(rng.uniform(0, places + 1)) - a,
+        np.rint(rng.uniform(-30, 30, count)) - (a - np.rint(a)) + beside_a_pole(np.zeros(count)),
+        2 ** rng.uniform(info.minexp - info.nmant, info.maxexp, count),
+    ]
+    return [a, np.choose(rng.integers(len(kinds), size=count), kinds)]
+
+
 def _hard_operands(name: str, dtype: DTypeLike, count: int, rng: np.random.Generator) -> list[Any]:
     x, *others = (_hard_values(dtype, count, rng) for _ in range(UFUNCS[name].nin))
     half = rng.random(count) < 0.5
@@ -116,6 +140,9 @@ def _hard_operands(name: str, dtype: DTypeLike, count: int, rng: np.random.Gener
         return [np.where(half, x, centres + near)]
     if name in ("betaln", "rel_entr", "xlogy"):
         x, others[0] = (np.where(rng.random(count) < 0.8, np.abs(a), a) for a in (x, others[0]))
+    if name == "betaln":
+        usual = [x, np.where(half, x * others[0], others[0])]
+        return list(np.where(rng.random(count) < 0.5, usual, _reflected_beta(dtype, count, rng)))
     if name == "fma":
         return [x, others[0], np.where(half, -x * others[0], others[1])]
     return [x, *(np.where(half, x * other, other) for other in others)]

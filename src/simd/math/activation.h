@@ -106,18 +106,10 @@ struct Gelu : NearlyLinear<Vanishing<Function<1>>> {
 
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
-    constexpr Lane<V> kEnd = kNormalTailEnd<V>;
-    const V a = lesser(abs(x), kEnd), tail = a * ErfcStep<V>::at_product(a, kRootHalf).erfc();
+    const V a = lesser(abs(x), kNormalTailEnd<V>);
+    const V tail = a * ErfcStep<V>::at_product(a, kRootHalf).erfc();
     const V y = fma(tail, -ErfcStep<V>::kUnit / 2, greater(x, 0)) | sign_of(x);
-    if constexpr (kIsDouble<V>) {
-      const Mask<V> near = x >= -kEnd;
-      if (PYOPS_LIKELY(all(near))) return {y, near};
-      const V b = lesser(-x, kNormalTailVanishes<V>);
-      const FarErfc<V> far(b, 0.5, kInverseRootTwoPi);
-      return {select(near, y, -far.power.scaled(far.mantissa * b)), x > -37};
-    } else {
-      return {y, x > -13};
-    }
+    return with_far_normal_tail<true>(y, x);
   }
 
   template <class V>

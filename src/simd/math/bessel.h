@@ -15,7 +15,7 @@ struct BesselI : Function<1> {
   static PYOPS_INLINE V general(V x) {
     // Past the limit, the function itself has overflowed.
     const V a = lesser(abs(x), kScaled ? kLargest<V> : by_type<V>(93, 715));
-    const Mask<V> is_near = a < by_type<V>(12.9, 27.9);
+    const Mask<V> is_near = a < by_type<V>(12.9, 477.9);
     HeadTail<V> scaled = {0, 0};
     if (any(is_near)) scaled = near(a);
     if (!all(is_near)) scaled = select(is_near, scaled, far(a));

@@ -85,6 +85,21 @@ constexpr Lane<V> kNormalTailEnd = by_type<V>(14.49, 8.48);
 template <class V>
 constexpr Lane<V> kNormalTailVanishes = by_type<V>(14.49, 39);
 
+// `y`, which is ndtr(x) or x times that, with the lanes below the table's end put right. It vouches
+// for those that do not underflow.
+template <bool kTimesX, class V>
+PYOPS_INLINE Partial<V> with_far_normal_tail(V y, V x) {
+  if constexpr (kIsDouble<V>) {
+    const Mask<V> near = x >= -kNormalTailEnd<V>;
+    if (PYOPS_LIKELY(all(near))) return {y, near};
+    const V a = lesser(-x, kNormalTailVanishes<V>);
+    const FarErfc<V> far(a, 0.5, kInverseRootTwoPi);
+    return {select(near, y, far.power.scaled(kTimesX ? far.mantissa * -a : far.mantissa)), x > -37};
+  } else {
+    return {y, x > (kTimesX ? -13 : -12.9f)};
+  }
+}
+
 // Float is a piecewise polynomial. x is clamped to where erf rounds to 1, so only NaN is rare.
 // Worst error: 0.85 ULP at 0x1.0f544p-2 in float, and 0.79 at 0x1.7ffd5ff7ac562p-7 in double.
 struct Erf : NearlyLinear<SLEEF(erf, u10)> {

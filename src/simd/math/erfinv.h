@@ -34,17 +34,7 @@ PYOPS_INLINE V inverse_error(V distance, FromCentre from_centre) {
 
 // Worst error: 0.81 ULP at 0x1.209e4ap-124 in float,
 //   and 0.78 at -0x1.1cc8391d42924p-1020 in double.
-struct Erfinv : NearlyLinear<Function<1>> {
-  template <class V>
-  static PYOPS_INLINE Mask<V> pole(V x) {
-    return abs(x) == 1;
-  }
-
-  template <class V>
-  static PYOPS_INLINE Edge<V> edge(V x) {
-    return {x * select(pole(x), V(kInfinity<V>), kNan<V>), ~(abs(x) < 1)};
-  }
-
+struct Erfinv : PolesAtOne<NearlyLinear<Function<1>>> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     const V negative = x | Lane<V>(-0.0), distance = negative + 1;

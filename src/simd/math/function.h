@@ -48,7 +48,8 @@ struct Function {
   static constexpr int kArity = kInputs;
   static constexpr bool kDirect = false, kKeepFlags = false;
 
-  // How many registers the fast path keeps in flight: 1, 2 or 4. See in_flight().
+  // How many registers the fast path keeps in flight, or `general` if there is none: 1, 2 or 4.
+  // See in_flight().
   template <class T>
   static constexpr int kInFlight = 2;
 
@@ -86,6 +87,20 @@ struct Vanishing : Base {
   template <class V, class... More>
   static PYOPS_INLINE Mask<V> underflows(V, V x, More...) {
     return x != 0;
+  }
+};
+
+// For odd functions that are infinite at 1, and NaN past it.
+template <class Base>
+struct PolesAtOne : Base {
+  template <class V>
+  static PYOPS_INLINE Mask<V> pole(V x) {
+    return abs(x) == 1;
+  }
+
+  template <class V>
+  static PYOPS_INLINE Edge<V> edge(V x) {
+    return {x * select(pole(x), V(kInfinity<V>), kNan<V>), ~(abs(x) < 1)};
   }
 };
 

@@ -28,19 +28,19 @@ struct GammaPoles : Function<1> {
 // With w = |x|, and G the gamma function of w, or of 1 + w for w under 1/2, the result is G or 1 /
 // G over what is left: nothing, w, sin(pi x) / pi, or their product. The exponential magnifies the
 // error of log(G), so Stirling's series takes pow's logarithm.
-// Worst error: 1.00 ULP at -0x1.780b5ap+4 in float, and 1.11 at -0x1.23f0a61762e5ap+5 in double.
+// Worst error: 0.97 ULP at -0x1.903ebep+3 in float, and 1.02 at -0x1.08f90a188b364p+7 in double.
 struct Gamma : Vanishing<GammaPoles> {
   template <class V>
   static PYOPS_INLINE V general(V x) {
-    // Past this, every result has overflowed or vanished.
+    // Past this, every result has overflowed or vanished. In float, that is within the table.
     const V w = lesser(abs(x), by_type<V>(50, 200));
-    const Mask<V> small = w < 0.5f, near = w < kLgammaTableEnd<V>, negative = x < 0;
+    const Mask<V> small = w < 0.5f, near = w < kLgammaTableEnd<V, true>, negative = x < 0;
     HeadTail<V> logarithm = {0, 0};
-    if (any(near)) logarithm = lgamma_piece(w, keep(small, V(1)));
-    if (!all(near)) logarithm = select(near, logarithm, stirling(w));
-    const HeadTail<V> sum = any_sum(logarithm.head, logarithm.tail);
+    if (!kIsDouble<V> || any(near)) logarithm = lgamma_piece<true>(w, keep(small, V(1)));
+    if (kIsDouble<V> && !all(near)) logarithm = select(near, logarithm, stirling(w));
+    const HeadTail<V> sum = exact_sum(logarithm.head, logarithm.tail);
     const ExpStep<V> step = exp_of_sum<V>({sum.head ^ sign_of(x), sum.tail ^ sign_of(x)});
-    if (!any(small | negative)) return with_edges(step.scaled(step.mantissa()), x, 1);
+    if (all((x >= 0.5f) & (x < by_type<V>(35, 171)))) return step.scaled_normal(step.mantissa());
 
     const V factor = select(small ^ negative, w, 1);
     HeadTail<V> below = {factor, 0};
@@ -67,19 +67,19 @@ struct Gamma : Vanishing<GammaPoles> {
   }
 };
 
-// With w = |x|, the core is digamma(w), or digamma(1 + w) for x under 1/2. Up to 7.74 that is the
+// With w = |x|, the core is digamma(w), or digamma(1 + w) for x under 1/2. Up to 123.9 that is the
 // distance from digamma's positive zero times a piecewise polynomial, and then a logarithm less a
 // series. From it goes 1 / x, or for negative x, pi cot(pi r) = 1 / r + r P(r^2).
-// Worst error: 1.70 ULP at -0x1.e09308p+2 in float, and 1.81 at -0x1.e0b641046cfcfp+2 in double.
+// Worst error: 1.23 ULP at -0x1.1fe08ap+2 in float, and 1.29 at -0x1.80ba274588e0ap+0 in double.
 struct Digamma : GammaPoles {
   template <class V>
   static PYOPS_INLINE V general(V x) {
     const V w = abs(x), shift = keep(x < 0.5f, V(1));
-    const Mask<V> near = w + shift < kLgammaTableEnd<V>;
+    const Mask<V> near = w + shift < kLgammaTableEnd<V, true>;
     HeadTail<V> core = {0, 0};
     if (any(near)) core = from_table(w, shift);
     if (!all(near)) core = select(near, core, from_series(w, shift));
-    if (!any(x < 0.5f)) return with_edges(core.rounded(), x, -1);
+    if (all((x >= 0.5f) & (x <= kLargest<V>))) return core.rounded();
 
     const V r = x - rint(x), inverse = keep(x < 0.5f, V(1) / r);
     const HeadTail<V> sum = any_sum(core.head, -inverse);

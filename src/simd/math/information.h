@@ -109,14 +109,23 @@ struct Entr : Function<1> {
   }
 };
 
-// x log(x / y). The quotient is that of the mantissas, so it cannot leave the range, and its
-// rounding error is kept, since near 1 that is much of the logarithm.
+// x log(x / y). The quotient's rounding error is kept, since near 1 that is much of the logarithm.
+// The fast path covers an x of 0, and the operands for which that error cannot underflow. `general`
+// divides the mantissas, whose quotient cannot leave the range.
 // Worst error: 1.56 ULP at 0x1.f7c87ep+1, 0x1.bc2feap+1 in float,
 //   and 1.63 at 0x1.f692e430cfd78p-1, 0x1.d79fefdf3315ep-1 in double.
 struct RelEntr : Function<2> {
   template <class V>
   static PYOPS_INLINE Mask<V> pole(V x, V y) {
     return (x < 0) | (y <= 0);
+  }
+
+  template <class V>
+  static PYOPS_INLINE Partial<V> fast(V x, V y) {
+    constexpr Lane<V> kReach = by_type<V>(0x1p76, 0x1p900);
+    const V q = x / y, inside = x * log_of_sum<V>({q, fma(-q, y, x) / y}).rounded();
+    const Mask<V> moderate = (x > 1 / kReach) & (q > 1 / kReach) & (x + q < kReach);
+    return {keep(moderate, inside), moderate | ((x == 0) & (y >= 0))};
   }
 
   template <class V>

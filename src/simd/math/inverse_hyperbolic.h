@@ -61,17 +61,7 @@ struct Acosh : AsinhOrAcosh<false, SLEEF(acosh, u10)> {
 //   s = ((1 - p) + a (1 + p)) / ((1 + p) + a (1 - p)).
 // k is 0 up to a = 1/4, which makes the numerator exact. The fast path ends before 1 + p rounds.
 // Worst error: 0.79 ULP at 0x1.166ae4p-1 in float, and 0.81 at -0x1.1965cc90d76aap-1 in double.
-struct Atanh : IdentityNearZero<SLEEF(atanh, u10)> {
-  template <class V>
-  static PYOPS_INLINE Mask<V> pole(V x) {
-    return abs(x) == 1;
-  }
-
-  template <class V>
-  static PYOPS_INLINE Edge<V> edge(V x) {
-    return {x * select(pole(x), V(kInfinity<V>), kNan<V>), ~(abs(x) < 1)};
-  }
-
+struct Atanh : PolesAtOne<IdentityNearZero<SLEEF(atanh, u10)>> {
   template <class V>
   static PYOPS_INLINE Partial<V> fast(V x) {
     const V a = abs(x);

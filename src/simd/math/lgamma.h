@@ -9,11 +9,14 @@
 
 namespace pyops::PYOPS_BACKEND {
 
-template <class V>
-constexpr Lane<V> kLgammaTableEnd = Lane<V>(7.74);
+// The series is quicker than a table, but less accurate. So gamma and betaln have a long table too,
+// which begins like the short one. AVX-512 is quicker on the short one.
+template <class V, bool kLong = false>
+constexpr Lane<V> kLgammaTableEnd = Lane<V>(kLong ? 123.9 : 7.74);
 
-template <class V>
+template <bool kLong = false, class V>
 PYOPS_INLINE HeadTail<V> lgamma_piece(V x, V shift) {
+  if constexpr (kLong) return shifted_piece<LongLgammaF32, LongLgammaF64>(x, shift).precise();
   return shifted_piece<LgammaF32, LgammaF64>(x, shift).precise();
 }
 
@@ -22,23 +25,6 @@ template <class V>
 PYOPS_INLINE V stirling_series(V x, Same<V> extra = 0) {
   const V inverse = V(1) / x;
   return fma(polynomial(inverse * inverse, kStirlingF32, kStirlingF64), inverse, extra);
-}
-
-// For a positive x and its logarithm, a few bits beyond the precision.
-template <class V>
-PYOPS_INLINE HeadTail<V> precise_lgamma(V x, HeadTail<V> logarithm) {
-  const Mask<V> small = x < 0.5f, near = x < kLgammaTableEnd<V>;
-  HeadTail<V> y = {0, 0};
-  if (any(near)) {
-    y = lgamma_piece(x, keep(small, V(1)));
-    const HeadTail<V> sum = exact_sum(-logarithm.head, y.head);
-    y = select(small, HeadTail<V>{sum.head, sum.tail + (y.tail - logarithm.tail)}, y);
-  }
-  if (all(near)) return y;
-  const V slope = logarithm.head - 1;
-  const HeadTail<V> product = exact_product(x, slope), sum = exact_sum(product.head, slope * -0.5f);
-  const V rest = fma(x - 0.5f, logarithm.tail, stirling_series(x, high<V>(kStirling)));
-  return select(near, y, HeadTail<V>{sum.head, rest + (product.tail + sum.tail)});
 }
 
 // Worst error: 0.76 ULP at 0x1.0eff12p+0 in float, and 0.84 at 0x1.10203269eb106p+1 in double.

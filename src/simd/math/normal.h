@@ -23,14 +23,7 @@ struct Ndtr : Vanishing<Function<1>> {
     const V tail = ErfcStep<V>::at_product(lesser(abs(x), kNormalTailEnd<V>), kRootHalf).erfc();
     const Mask<V> negative = has_sign_bit(x);
     const V y = fma(tail, select(negative, V(kHalf), -kHalf), select(negative, V(0), 1));
-    if constexpr (kIsDouble<V>) {
-      const Mask<V> near = x >= -kNormalTailEnd<V>;
-      if (PYOPS_LIKELY(all(near))) return {y, near};
-      const FarErfc<V> far(lesser(-x, kNormalTailVanishes<V>), 0.5, kInverseRootTwoPi);
-      return {select(near, y, far.power.scaled(far.mantissa)), x > -37};
-    } else {
-      return {y, x > -12.9f};
-    }
+    return with_far_normal_tail<false>(y, x);
   }
 
   template <class V>

@@ -54,12 +54,7 @@ struct Blocks<F, T, std::index_sequence<k...>> {
   static PYOPS_NOINLINE int careful(char* const* data, int64_t begin, int64_t end, int flags = 0) {
     for (int64_t i = begin; i < end; i += V::kLanes) {
       const V x[] = {load_padded<V>(data[k], i, end - i)...};
-      V y;
-      if constexpr (kHasFastPath<F> || !kSpecialRoutes) {
-        y = evaluate<F>(x[k]...);
-      } else {
-        y = F::general(x[k]...);  // Inlined, since every vector takes it.
-      }
+      const V y = evaluate<F>(x[k]...);
       add_derived_flags<F>(flags, y, x[k]...);
       store_trimmed(data[kOut], i, end - i, y);
     }
@@ -135,6 +130,19 @@ struct Blocks<F, T, std::index_sequence<k...>> {
         flags = careful(data, i, end, flags);
       }
       return F::kNearlyLinear ? flags | subnormal_flag<T>(data[kOut], count) : flags;
+    } else if constexpr (kSpecialRoutes) {
+      // Every group takes `general`, so it is inlined.
+      const char* const in[] = {data[k]...};
+      char* const out = data[kOut];
+      int flags = 0;
+      int64_t i = 0;
+      for (; i + Group::kLanes <= count; i += Group::kLanes) {
+        const Group x[] = {Group::load(in[k] + i * sizeof(T))...};
+        const Group y = F::general(x[k]...);
+        add_derived_flags<F>(flags, y, x[k]...);
+        y.store(out + i * sizeof(T));
+      }
+      return careful(data, i, count, flags);
     } else {
       return careful(data, 0, count);
     }
