@@ -16,7 +16,7 @@ import torch
 
 import pyops as po
 from pyops._cli.bench import environment, kernels
-from pyops._cli.bench.table import microseconds, print_header, print_row
+from pyops._cli.bench.table import microseconds, print_header, print_row, summary
 from pyops._cli.bench.timing import Contenders, best_of_passes
 
 Case = tuple[str, Contenders]  # the name, and pyops with its peers
@@ -189,10 +189,14 @@ def main() -> None:
     for title, cases in (("Reduction", reductions), ("1,000,000 quantized values", quantized)):
         print()
         print_header(title, "pyops", "Fastest peer", "Its time", "Speed-up")
+        speedups = {}
         for name, seconds in best_of_passes(partial(chosen, cases)):
             ours = seconds.pop("pyops")
             best, peer = min((time, peer) for peer, time in seconds.items())
-            print_row(name, microseconds(ours), peer, microseconds(best), f"{best / ours:.2f}x")
+            speedups[name] = best / ours
+            print_row(name, microseconds(ours), peer, microseconds(best), f"{speedups[name]:.2f}x")
+        if speedups:
+            print(f"\n{summary(speedups)}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,9 @@
 // Chooses the operation, the kernel and the width of its loads for a pooling.
+//
+// pool_window.cuh serves every pooling. The kernels of pool_plain.cuh, pool_tile.cuh and
+// pool_rows.cuh serve max, min and mean of float16, bfloat16 and float32, without indices or
+// omitted NaN; tiles also serve every other max and min of up to 4 bytes an item. Loads are 16
+// bytes where alignment allows (8 for one-byte types; one item for integer norms).
 #include <optional>
 
 #include "pool_plain.cuh"

@@ -2,6 +2,10 @@
 //
 // The method depends on the pooled axes alone, and the tiles on the geometry and the types: neither
 // knows the back end or the number of threads, so neither can change a result.
+//
+// A short or long window costs its taps, a doubled one their logarithm, and one made of runs (the
+// method of van Herk, Gil and Werman) a constant. Nothing is ever subtracted from a sum, and each
+// sum holds the taps of one window only.
 #pragma once
 
 #include <cstdint>

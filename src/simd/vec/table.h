@@ -2,7 +2,12 @@
 //
 // A Table is a type with `static constexpr T kRows[rows][columns]`, whose rows have at least 16
 // bytes. An ISA permutes whole columns of a table of up to kPermutedRows<T> rows, through its own
-// `permute`. Of a larger table it loads each lane's row, and transposes those.
+// `permute`. Of a larger table it loads each lane's row, and transposes those. So:
+//
+// - 8 rows of floats cost one permute for each column, on every ISA (float32 tanh, erf, pow).
+// - Up to 32 rows of doubles, or 64 of floats, are permuted on AVX-512. Elsewhere the loads are
+//   about three times the work (lgamma, float64 erfinv).
+// - Hundreds of rows are loaded everywhere, so the polynomial should not wait for them (erfc).
 #pragma once
 
 #include "vec/memory.h"

@@ -1,9 +1,24 @@
 // The vector layer: Vec<T> and its primitives, for the back end that is being compiled.
 //
-// Every primitive means exactly one thing on every back end (docs/architecture.md lists them).
+// Every primitive means exactly one thing on every back end.
 // The headers that name no ISA define those that the compiler's vector operators can spell; an ISA
 // header adds the rest, and may overload any of them with an instruction that gives the same bits.
 // Pair<V> has all the primitives of V, so code written over a type V runs at any width.
+//
+//   register.h   arithmetic, bit operations, shifts, comparisons, bit_cast, abs, minimum, maximum,
+//                lesser, greater, saturating sums
+//   lane_mask.h  masks, select, keep
+//   convert.h    convert, widen, narrow, float16 and bfloat16
+//   shuffle.h    interleave, deinterleave, reverse, slide, swap_lanes, fold
+//   exponent.h   exponent, mantissa, scale_normal
+//   table.h      TableRows: each lane's row of a constant table
+//   memory.h     partial and converting loads and stores, and read_ahead, which prefetches
+//   unzip.h, bools.h, saturate.h
+//                shuffles and narrowings for one family of kernels
+//   each ISA's   fma, sqrt, rounding, any, all, mask_bits; on x86, in_turn
+//
+// AVX2 has few registers, and Zen's short scheduler cannot overlap long chains, so there a kernel's
+// latency counts as much as its length.
 #pragma once
 
 #include PYOPS_BACKEND_HEADER

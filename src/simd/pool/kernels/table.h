@@ -1,4 +1,4 @@
-// What the pooling driver asks of a back end. docs/pooling.md describes the method.
+// What the pooling driver asks of a back end. plan.h has the methods.
 //
 // A tile of the input is loaded into scratch rows of a working type, reduced along one axis after
 // another, and stored. Offsets and pitches count elements. Scratch is written in ascending order
