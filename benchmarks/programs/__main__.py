@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 import pyops as po
 from benchmarks import other_peers
-from benchmarks.fusion import hold_to_one_core, prepare_jax
+from benchmarks.compilers import hold_to_one_core, prepare_jax
 from benchmarks.heap import keep_freed_memory
 from benchmarks.programs.catalogue import PROGRAMS
 from benchmarks.programs.overheads import OVERHEADS

@@ -8,13 +8,14 @@ import numpy as np
 
 from pyops._core import arrays
 from pyops._core.arrays import Array
+from pyops._core.dtypes import INTEGERS
 from pyops._gather import _native
 from pyops._gather.fill import fill_bytes
 from pyops._gather.geometry import MODES, Geometry, Ints, Operation, Request, geometry
-from pyops._gather.indices import INDEX_TYPES, index_array
+from pyops._gather.indices import index_array
 
 _MODE_CODES = {mode: code for code, mode in enumerate(MODES)}
-_KERNEL_INDEX_TYPES = frozenset(map(np.dtype, INDEX_TYPES))
+_KERNEL_INDEX_TYPES = frozenset(map(np.dtype, INTEGERS))
 _SMALL_RESULT_BYTES = 2**24  # past this, the overhead of a call is lost in its work
 # A source whose rows lie in short pieces is first made dense, if it is small and much reused.
 _SHORT_PIECE_BYTES = 16

@@ -8,14 +8,13 @@ import numpy as np
 from pyops._core import arrays, plain
 from pyops._core.arguments import INT64_MAX, INT64_MIN, shown
 from pyops._core.arrays import Array
+from pyops._core.dtypes import INTEGERS
 from pyops._gather.geometry import Ints, Request
-
-INDEX_TYPES = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 
 
 def check_index_type(name: str) -> None:
     """Refuses indices whose `type_name` is not an integer's."""
-    if name not in INDEX_TYPES:
+    if name not in INTEGERS:
         hint = ": for a mask, pass the positions of its true elements" if name == "bool" else ""
         raise TypeError(f"indices must be integers, not {name}{hint}")
 

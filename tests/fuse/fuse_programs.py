@@ -4,12 +4,6 @@ A program is a tree of closures over a dict of variables. It is run on sample ar
 written, so each operand is chosen with its shape and dtype known. Those stay the same whichever
 branch is taken: a block's new names end with it, and a name is rebound only to a like value.
 
-Programs use only operations whose bits pyops and NumPy share:
-- the zero that a minimum or maximum picks may have either sign, so 0 is added to it;
-- a float is made small before it becomes an integer, as other casts differ by machine;
-- floats are summed where that is exact, or else the sum is only reported, as `rough`;
-- complex numbers are not multiplied, divided or ordered.
-
 Nothing that a program runs may name the builtin that gives an object's class, or `fuse` would
 hand it real arrays and postpone nothing.
 """
@@ -17,13 +11,24 @@ hand it real arrays and postpone nothing.
 import contextlib
 import functools
 import math
-import operator
 import random
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
+from fuse_expressions import (
+    COMPARISONS,
+    UFUNCS,
+    ExpressionWriter,
+    broadcasts_to,
+    castable,
+    kind,
+    real,
+    small,
+    summable,
+    unsigned_zero,
+)
+from fuse_inputs import DTYPES, LAYOUTS, make
 from fuse_terms import (
     Raises,
     Term,
@@ -49,70 +54,9 @@ from fuse_terms import (
     set_item,
     variable,
 )
+from fuse_worlds import PLACES
 
 import pyops as po
-
-# The globals that programs read and write. A world puts its own here for the length of a call.
-TABLE = None
-GAIN = None
-
-
-def read_table(env):
-    return TABLE
-
-
-def rebind_table(env, value):
-    global TABLE
-    TABLE = value
-
-
-# ---- Inputs
-
-DTYPES = {"?": 2, "i1": 1, "u1": 1, "i4": 2, "i8": 2, "f2": 1, "f4": 5, "f8": 8, "c8": 1, "c16": 1}
-LAYOUTS = {"C": 12, "Fortran": 2, "strided": 2, "reversed": 2, "swapped": 1, "read-only": 1}
-PYTHON_SCALARS = [0, 1, 2, 3, -1, 7, 300, True, 0.5, 0.1, -2.5, 3.0, -0.0, 1e30, math.inf, math.nan]
-NUMPY_SCALARS = [np.True_, np.int8(-3), np.uint8(200), np.int64(5), np.float16(0.3)]
-NUMPY_SCALARS += [np.float32(1.7), np.float64(-0.6)]
-SCALARS = 2 * PYTHON_SCALARS[:12] + PYTHON_SCALARS[12:] + NUMPY_SCALARS
-POOL = 40_000
-
-
-@functools.cache
-def pool(dtype, awkward):
-    """Values to cut inputs from. Awkward ones include the ends of the dtype's range."""
-    rng, dtype = np.random.default_rng(0), np.dtype(dtype)
-    if dtype.kind == "b":
-        return rng.random(POOL) < 0.5
-    if dtype.kind == "c":
-        return pool(f"f{dtype.itemsize // 2}", awkward).repeat(2)[1:-1].view(dtype)
-    if dtype.kind == "f":
-        values = rng.normal(0, 4, POOL).astype(dtype)
-        edges = [0, -0.0, 1, np.nan, np.inf, -np.inf, np.finfo(dtype).max, np.finfo(dtype).tiny]
-    else:
-        values = rng.integers(0 if dtype.kind == "u" else -9, 10, POOL, dtype)
-        edges = [np.iinfo(dtype).min, np.iinfo(dtype).max]
-    if awkward:
-        values[rng.integers(0, POOL, POOL // 4)] = rng.choice(np.array(edges, dtype), POOL // 4)
-    return values
-
-
-def values(dtype, shape, start, awkward=False):
-    return pool(dtype, awkward)[start : start + math.prod(shape)].reshape(shape)
-
-
-def make(dtype, shape, layout, start, awkward):
-    x = values(dtype, shape, start, awkward)
-    if layout == "swapped":
-        return x.astype(x.dtype.newbyteorder())
-    if layout == "strided" and shape:
-        return x.repeat(2, axis=-1)[..., ::2]
-    x = x.copy("F" if layout == "Fortran" else "C")
-    x.flags.writeable = layout != "read-only"
-    return x[::-1] if layout == "reversed" and shape else x
-
-
-def kind(term):
-    return np.asarray(term.sample).dtype.kind
 
 
 def is_array(term):
@@ -124,82 +68,14 @@ def alike(a, b):
     return is_array(a) == is_array(b) and x.dtype == y.dtype and x.shape == y.shape
 
 
-def broadcasts_to(shape, target):
-    pairs = zip(reversed(shape), reversed(target), strict=False)
-    return len(shape) <= len(target) and all(n in (1, m) for n, m in pairs)
-
-
-def unsigned_zero(x):
-    return infix(x, "+", constant(0)) if kind(x) == "f" else x
-
-
-def small(x):
-    return numpy("where", infix(numpy("abs", x), "<", constant(100)), x, constant(0))
-
-
-def real(x):
-    return numpy("real", x) if kind(x) == "c" else x
-
-
-def summable(x):
-    """Values whose sums and products are the same in any order."""
-    if kind(x) in "biu":
-        return x
-    return numpy("floor", method(small(real(x)), "astype", constant("f8")))
-
-
-def castable(x, dtype):
-    if dtype.kind not in "iu" or kind(x) in "biu":
-        return x
-    return small(numpy("abs", real(x)) if dtype.kind == "u" else real(x))
-
-
-# ---- Writing programs
-
-UFUNCS = {
-    "+": "add",
-    "-": "subtract",
-    "*": "multiply",
-    "/": "divide",
-    "//": "floor_divide",
-    "%": "remainder",
-    "&": "bitwise_and",
-    "|": "bitwise_or",
-    "^": "bitwise_xor",
-    "<<": "left_shift",
-    ">>": "right_shift",
-    "<": "less",
-    "<=": "less_equal",
-    ">": "greater",
-    ">=": "greater_equal",
-    "==": "equal",
-    "!=": "not_equal",
-}
-COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
-UNARY = ["negative", "positive", "abs", "square", "sqrt", "floor", "ceil", "trunc", "rint", "sign"]
-UNARY += ["isnan", "isinf", "isfinite", "logical_not", "conj"]
-
-# The places, other than its variables, where a function finds an array.
-PLACES = {
-    "TABLE": (read_table, rebind_table),
-    "enclosed": (lambda env: env["enclosed"](), None),
-    "box.field": (lambda env: env["box"].field, lambda env, x: setattr(env["box"], "field", x)),
-    "pair[0]": (lambda env: env["pair"][0], None),
-    "pair[1][0]": (lambda env: env["pair"][1][0], None),
-    "named['x']": (lambda env: env["named"]["x"], lambda env, x: env["named"].update(x=x)),
-}
-
-
-class Writer:
+class Writer(ExpressionWriter):
     """Writes one program. Each leaves out some kinds of statement, so the rest meet more often."""
 
     def __init__(self, rng, shape):
-        self.rng, self.shape = rng, shape
-        self.scope = {}
+        super().__init__(rng, shape)
         self.inherited = set()  # names from outside the current block
         self.names = 0
         self.depth = 0
-        self.strict = False  # inside an errstate that raises
         self.in_subroutine = False
         self.subroutines = []
         rare = {
@@ -226,172 +102,6 @@ class Writer:
         }
         weights = {self.compute: 5} | {k: w for k, w in rare.items() if self.chance(0.5)}
         self.kinds, self.weights = list(weights), list(weights.values())
-
-    def chance(self, probability):
-        return self.rng.random() < probability
-
-    def pick(self, *choices):
-        return self.rng.choice(choices)
-
-    def weighted(self, weights):
-        return self.rng.choices(list(weights), list(weights.values()))[0]
-
-    # Operands
-
-    def name(self):
-        """A value in scope, more often a recent one."""
-        terms = list(self.scope.values())
-        return self.rng.choice(terms[-2:] if self.chance(0.4) else terms)
-
-    def target(self):
-        x = self.name()
-        return self.view_of(x) if self.chance(0.3) else x
-
-    def axis(self, x):
-        return self.rng.randrange(-x.sample.ndim, x.sample.ndim) if x.sample.ndim else None
-
-    def window(self, shape):
-        whole, ends = slice(None), [slice(1, None), slice(None, -1), slice(1, -1)]
-        steps = [slice(None, None, -1), slice(None, None, 2), slice(-2, None, -2)]
-        choices = [whole, whole, whole, *ends, *ends, *steps, slice(2, 3), 0, -1]
-        return index(*[self.rng.choice(choices) for _ in shape] or [...])
-
-    def cut(self, x, shape):
-        """A view of `x` with that shape, at any offset and in either direction."""
-        parts = []
-        for have, want in zip(x.sample.shape, shape, strict=True):
-            start = self.rng.randint(0, have - want)
-            backwards = want and self.chance(0.2)
-            reverse = slice(start + want - 1, start - 1 if start else None, -1)
-            parts.append(reverse if backwards else slice(start, start + want))
-        return item(x, index(*parts))
-
-    def array_for(self, shape, prefer=None):
-        """A value that broadcasts to `shape`."""
-        for x in (prefer or self.name(), self.name(), self.name()):
-            have = x.sample.shape
-            fits = broadcasts_to(have, shape)
-            covers = shape and len(have) == len(shape) and all(map(operator.ge, have, shape))
-            if covers and (not fits or self.chance(0.15)):
-                return self.cut(x, shape)
-            if fits:
-                return x
-        return constant(self.rng.choice(NUMPY_SCALARS))
-
-    def operand(self, shape, depth=0, prefer=None):
-        if self.chance(0.25):
-            if self.chance(0.1):
-                return Term("GAIN", lambda env: GAIN, 1.5)
-            return constant(1 - 2j if self.chance(0.03) else self.rng.choice(SCALARS))
-        return self.expression(self.array_for(shape, prefer), depth, shape)
-
-    def mask(self, shape):
-        x = real(self.array_for(shape))
-        if kind(x) == "b":
-            return x
-        return infix(x, self.rng.choice(COMPARISONS), real(self.operand(shape)))
-
-    # Expressions
-
-    def expression(self, x, depth, shape=None):
-        shape = x.sample.shape if shape is None else shape
-        for _ in range(depth):
-            step = self.pick(*[self.binary] * 6, self.unary, self.unary, self.select, self.convert)
-            if self.strict:
-                step = self.binary if self.chance(0.8) else lambda x, _: numpy("sqrt", real(x))
-            x = step(x, shape)
-        return x
-
-    def symbol(self, x, y):
-        kinds = {kind(x), kind(y)}
-        if "c" in kinds:
-            return self.pick("+", "-")
-        if kinds == {"b"}:
-            return self.pick("&", "|", "^", "+", "*")
-        if "f" in kinds or self.chance(0.6):
-            return self.pick("+", "-", "*", "+", "-", "*", "/")
-        return self.pick("//", "%", "&", "|", "^", "<<", ">>")
-
-    def binary(self, x, shape):
-        y = self.operand(shape, self.pick(0, 0, 0, 1))
-        if self.strict:
-            x, y = real(x), real(y)
-        symbol = self.symbol(x, y)
-        if self.chance(0.1):
-            symbol = self.pick("==", "!=") if "c" in kind(x) + kind(y) else self.pick(*COMPARISONS)
-        # Python's complex takes a float64 for its own float, and gives no NumPy value.
-        if self.chance(0.4) and kind(y) != "c":
-            x, y = y, x
-        return numpy(UFUNCS[symbol], x, y) if self.chance(0.2) else infix(x, symbol, y)
-
-    def unary(self, x, shape):
-        if kind(x) == "c":
-            return numpy(self.pick("negative", "conj", "real", "imag"), x)
-        if kind(x) != "f" and self.chance(0.4):
-            return call("(~{})", operator.invert, x)
-        if x.sample.ndim and self.chance(0.15):
-            return infix(x, "**", constant(2))
-        if self.chance(0.25):
-            return call(*self.pick(("(-{})", operator.neg), ("abs({})", abs)), x)
-        return numpy(self.rng.choice(UNARY), x)
-
-    def select(self, x, shape):
-        y = self.operand(shape)
-        match self.rng.randrange(5):
-            case 0 | 1:
-                return numpy("where", self.mask(shape), *self.pick((x, y), (y, x)))
-            case 2:
-                name = self.pick("minimum", "maximum", "fmin", "fmax")
-                return unsigned_zero(numpy(name, real(x), real(y)))
-            case 3:
-                top = self.pick(constant(None), constant(5), real(self.operand(shape)))
-                if self.chance(0.5):
-                    return unsigned_zero(method(real(x), "clip", real(y), top))
-                return unsigned_zero(numpy("clip", real(x), real(y), top))
-        return numpy(self.pick("logical_and", "logical_or", "logical_xor"), x, y)
-
-    def convert(self, x, shape):
-        if self.chance(0.3):
-            return method(x, "copy", order=self.pick("C", "F", "K"))
-        dtype = self.weighted(DTYPES)
-        return method(
-            castable(x, np.dtype(dtype)), "astype", constant(dtype), copy=self.chance(0.7)
-        )
-
-    def view_of(self, x):
-        shape = x.sample.shape
-        match self.rng.randrange(12):
-            case 0 if len(shape) < 4:
-                return item(x, self.pick(index(None), index(..., None), index(...)))
-            case 1:
-                return attribute(x, "T")
-            case 2 if shape:
-                return method(x, "swapaxes", constant(self.axis(x)), constant(self.axis(x)))
-            case 3:
-                new = self.pick((-1,), shape[::-1], (1, -1), (*shape[:1], -1), (-1, *shape[-1:]))
-                return method(x, "reshape", constant(new), order=self.pick("C", "C", "F"))
-            case 4:
-                return method(x, self.pick("ravel", "ravel", "flatten", "squeeze", "view"))
-            case 5:
-                return attribute(x, self.pick("real", "imag") if kind(x) == "c" else "real")
-            case 6 if self.chance(0.3) and x.sample.size <= math.prod(self.shape):
-                return numpy("broadcast_to", x, constant((2, *shape)))
-            case 7 if shape:
-                return numpy("flip", x, axis=self.axis(x))
-        return item(x, self.window(shape))
-
-    def reduction(self, x):
-        options = {"axis": self.pick(None, self.axis(x), self.axis(x))}
-        if self.chance(0.4):
-            options["keepdims"] = True
-        name = self.pick("sum", "sum", "max", "min", "argmax", "argmin", "any", "all")
-        if name == "sum" and x.sample.ndim > 2 and self.chance(0.3):
-            options["axis"] = self.pick((0, 1), (0, -1), (1, 2))
-        x = summable(x) if name == "sum" else real(x)
-        reduced = method(x, name, **options) if self.chance(0.6) else numpy(name, x, **options)
-        return unsigned_zero(reduced)
-
-    # Statements
 
     def bind(self, term):
         """Give a value a new name, or that of a like value."""
@@ -754,63 +464,3 @@ def generate(seed):
         return [run(env) for run in runs]
 
     return Program(seed, threshold, calls, recipes, body.run, result, "\n".join(lines))
-
-
-# ---- Running programs
-
-
-def as_function(body, result, enclosed, fused):
-    def f(a, b=None, c=None, *, pair, named, box):
-        env = {"a": a, "b": b, "c": c, "pair": pair, "named": named, "box": box, "fused": fused}
-        env |= {"enclosed": lambda: enclosed, "kept": box.kept, "notes": [], "rough": []}
-        del a, b, c
-        try:
-            body(env)
-            return {"values": result(env), "notes": env["notes"], "rough": env["rough"]}
-        finally:
-            env.clear()
-
-    return po.fuse(f) if fused else f
-
-
-class World:
-    """A program's function, with its own copy of everything that the function can reach."""
-
-    def __init__(self, program, fused):
-        self.arrays = {}
-        for name, recipe in program.inputs.items():
-            self.arrays[name] = recipe(self.arrays)
-        get = self.arrays.get
-        self.args = [x for name, x in self.arrays.items() if name not in PLACES]
-        self.pair = (get("pair[0]"), (get("pair[1][0]"), "text"))
-        self.named = {"x": get("named['x']"), "option": 2}
-        self.box = SimpleNamespace(field=get("box.field"), kept=[])
-        self.table, self.gain = get("TABLE"), 1.5
-        self.function = as_function(program.body, program.result, get("enclosed"), fused)
-
-    def call(self):
-        """What the function returns, or the exception that it raises."""
-        global TABLE, GAIN
-        TABLE, GAIN = self.table, self.gain
-        try:
-            return self.function(*self.args, pair=self.pair, named=self.named, box=self.box)
-        except Exception as error:
-            return error
-        finally:
-            self.table, TABLE = TABLE, None
-
-    def stored(self):
-        """The places where the function can leave a value behind."""
-        places = {"TABLE": self.table, "box.field": self.box.field, "named['x']": self.named["x"]}
-        kept = self.box.kept[:3] + self.box.kept[3:][-3:]  # A loop can keep thousands.
-        return places | {f"kept[{i}]": x for i, x in enumerate(kept)}
-
-    def change(self, seed):
-        """What a caller might do between calls: refill arrays, and rebind globals."""
-        rng = random.Random(seed)
-        for x in self.arrays.values():
-            if x.flags.writeable and rng.random() < 0.5:
-                x[...] = values(x.dtype.str[1:], x.shape, rng.randrange(20_000))
-        if self.table is not None and rng.random() < 0.3:
-            self.table = values(self.table.dtype.str[1:], self.table.shape, 0).copy()
-        self.gain = rng.choice([1.5, -0.25, 0.0, 7.0])

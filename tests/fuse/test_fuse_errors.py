@@ -122,7 +122,7 @@ def test_a_broadcast_past_any_memory_is_refused():
         (np.empty(3), ValueError, r"out has the shape \(3,\)"),
         (np.empty(4, int), TypeError, "cannot go into an out of int64"),
         (np.broadcast_to(0.0, 4), ValueError, "read-only"),
-        (np.lib.stride_tricks.as_strided(np.empty(1), (4,), (0,)), ValueError, "overlaps itself"),
+        (np.lib.stride_tricks.as_strided(np.empty(1), (4,), (0,)), ValueError, "share memory"),
         ([0] * 4, TypeError, "out must be a NumPy array"),
         ((None, None), ValueError, "one entry for each of the 1 results"),
     ],

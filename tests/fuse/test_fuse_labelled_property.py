@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from fuse_checks import assert_same, check_sample
-from fuse_programs import COMPARISONS
+from fuse_expressions import COMPARISONS
 from fuse_terms import (
     Raises,
     assign,

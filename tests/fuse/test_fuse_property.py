@@ -8,7 +8,8 @@ import itertools
 import numpy as np
 import pytest
 from fuse_checks import assert_same, check_sample
-from fuse_programs import World, generate
+from fuse_programs import generate
+from fuse_worlds import World
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
