@@ -7,10 +7,16 @@ import math as _math
 import typing as _typing
 
 import numpy as _np
+from numpy.typing import NDArray as _NDArray
 
 import pyops._reduce as _reduce
 from pyops._core import arrays as _arrays
-from pyops._elementwise.ufuncs import PUBLIC as _UFUNCS
+from pyops._core.hints import Plain as _Plain, gives_array as _gives_array
+from pyops._elementwise.ufuncs import PUBLIC as _PUBLIC
+from pyops._reduce import hints as _hints
+
+if _typing.TYPE_CHECKING:
+    from pyops._elementwise.hints import Ufunc as _Ufunc
 
 __all__ = [
     "betaln",
@@ -44,6 +50,7 @@ __all__ = [
     "xlogy",
 ]
 
+_UFUNCS = _typing.cast("dict[str, _Ufunc]", _PUBLIC)
 betaln = _UFUNCS["betaln"]
 digamma = _UFUNCS["digamma"]
 entr = _UFUNCS["entr"]
@@ -72,9 +79,42 @@ xlog1py = _UFUNCS["xlog1py"]
 xlogy = _UFUNCS["xlogy"]
 
 
+@_typing.overload
+def logsumexp(
+    a: _NDArray[_hints.Float],
+    axis: None = None,
+    b: None = None,
+    keepdims: _typing.Literal[False] = False,
+    return_sign: _typing.Literal[False] = False,
+) -> _hints.Float: ...
+@_typing.overload
+def logsumexp(
+    a: _Plain,
+    axis: _hints.SomeAxes,
+    b: _Plain | None = None,
+    keepdims: bool = False,
+    return_sign: _typing.Literal[False] = False,
+) -> _arrays.Array: ...
+@_typing.overload
+def logsumexp(
+    a: _Plain,
+    axis: _hints.SomeAxes,
+    b: _Plain | None = None,
+    keepdims: bool = False,
+    *,
+    return_sign: _typing.Literal[True],
+) -> tuple[_arrays.Array, _arrays.Array]: ...
+@_typing.overload
 def logsumexp(
     a: _typing.Any,
-    axis: _reduce.Axis = None,
+    axis: _hints.Axis = None,
+    b: _typing.Any = None,
+    keepdims: bool = False,
+    return_sign: bool = False,
+) -> _typing.Any: ...
+def logsumexp(
+    a: _typing.Any,
+    axis: _hints.Axis = None,
     b: _typing.Any = None,
     keepdims: bool = False,
     return_sign: bool = False,
@@ -92,7 +132,8 @@ def logsumexp(
     return result
 
 
-def softmax(x: _typing.Any, axis: _reduce.Axis = None) -> _typing.Any:
+@_gives_array
+def softmax(x: _typing.Any, axis: _hints.Axis = None) -> _typing.Any:
     """`exp(x) / sum(exp(x))`: `pyops.softmax`, but over the whole array by default.
 
     Examples
@@ -104,7 +145,8 @@ def softmax(x: _typing.Any, axis: _reduce.Axis = None) -> _typing.Any:
     return _reduce.softmax(x, axis)
 
 
-def log_softmax(x: _typing.Any, axis: _reduce.Axis = None) -> _typing.Any:
+@_gives_array
+def log_softmax(x: _typing.Any, axis: _hints.Axis = None) -> _typing.Any:
     """`x - logsumexp(x)`: `pyops.log_softmax`, but over the whole array by default.
 
     As in SciPy, the other elements of a slice that holds +inf give -inf, and not NaN.

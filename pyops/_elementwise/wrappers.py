@@ -1,13 +1,17 @@
 """Functions in front of a ufunc, where NumPy's signature is not a ufunc's."""
 
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from pyops._core import arrays, plain
+from pyops._core.arrays import Array
+from pyops._core.hints import Plain
 from pyops._elementwise import operands
 from pyops._elementwise.ufuncs import UFUNCS
+
+_Operand = Plain | complex | np.generic
 
 # By size: a type that stands for one element, and a type that stands for two.
 _STAND_INS = {
@@ -24,6 +28,17 @@ _INTEGER_RANGES: dict[object, tuple[int, int]] = {
 }
 
 
+@overload
+def clip(
+    x: Plain,
+    /,
+    min: _Operand | None = None,
+    max: _Operand | None = None,
+    out: Array | None = None,
+    **options: Any,
+) -> Array: ...
+@overload
+def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options: Any) -> Any: ...
 def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options: Any) -> Any:
     """Limit `x` to the range from `min` to `max`; either may be None.
 
@@ -64,6 +79,12 @@ def clip(x: Any, /, min: Any = None, max: Any = None, out: Any = None, **options
     return _CLIP(x, min, max, **options)
 
 
+@overload
+def where(
+    condition: Plain, x: _Operand, y: _Operand, /, out: Array | None = None, **options: Any
+) -> Array: ...
+@overload
+def where(condition: Any, x: Any, y: Any, /, out: Any = None, **options: Any) -> Any: ...
 def where(condition: Any, x: Any, y: Any, /, out: Any = None, **options: Any) -> Any:
     """`x` where `condition` is true, and `y` elsewhere.
 
@@ -120,17 +141,25 @@ def _where_masked(condition: Any, x: Any, y: Any, options: dict[str, Any]) -> An
     return out
 
 
+@overload
+def real(x: Plain, /) -> Array: ...
+@overload
+def real(x: ArrayLike, /) -> Any: ...
 def real(x: ArrayLike, /) -> Any:
     """The real part of `x`. For an array it is a view, as `numpy.real` gives."""
     return np.real(x if hasattr(x, "real") else arrays.view(x, "x"))
 
 
+@overload
+def imag(x: Plain, /) -> Array: ...
+@overload
+def imag(x: ArrayLike, /) -> Any: ...
 def imag(x: ArrayLike, /) -> Any:
     """The imaginary part of `x`. For a complex array it is a view, as `numpy.imag` gives."""
     return np.imag(x if hasattr(x, "imag") else arrays.view(x, "x"))
 
 
-def interleave(a: ArrayLike, b: ArrayLike, /) -> NDArray[Any]:
+def interleave(a: ArrayLike, b: ArrayLike, /) -> Array:
     """Alternate the elements of `a` and `b` along the last axis, which doubles in length.
 
     The two broadcast and promote against each other.
@@ -157,7 +186,7 @@ def interleave(a: ArrayLike, b: ArrayLike, /) -> NDArray[Any]:
     return result
 
 
-def deinterleave(x: ArrayLike, /) -> tuple[NDArray[Any], NDArray[Any]]:
+def deinterleave(x: ArrayLike, /) -> tuple[Array, Array]:
     """The even and the odd elements along the last axis of `x`, as two new arrays.
 
     Examples
@@ -182,7 +211,7 @@ def _with_dtype(x: Any) -> Any:
     return x if hasattr(x, "__array_ufunc__") else np.asarray(x)
 
 
-def _numbers(x: ArrayLike, name: str, function: str) -> NDArray[Any]:
+def _numbers(x: ArrayLike, name: str, function: str) -> Array:
     array = x if type(x) is np.ndarray else arrays.view(x, name)
     if array.dtype.kind not in "biufc" and array.dtype.name != "bfloat16":
         raise TypeError(f"{function} takes numbers, not {arrays.type_name(array.dtype)}")

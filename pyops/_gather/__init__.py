@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pyops._core import arguments, arrays
+from pyops._core.hints import gives_array
 from pyops._gather import cpu
 from pyops._gather._native import few_rows
 from pyops._gather.geometry import MODES, Operation, Request
@@ -14,6 +15,7 @@ __all__ = ["gather", "gather_elements", "gather_nd"]
 _DEFAULT_AXIS, _DEFAULT_MODE = 0, "raise"
 
 
+@gives_array
 def gather(
     x: Any,
     indices: Any,
@@ -68,6 +70,7 @@ def gather(
     return _run("gather", x, indices, axis, mode, fill_value, out)
 
 
+@gives_array
 def gather_elements(
     x: Any,
     indices: Any,
@@ -105,6 +108,7 @@ def gather_elements(
     return _run("gather_elements", x, indices, axis, mode, fill_value, out)
 
 
+@gives_array
 def gather_nd(
     x: Any,
     indices: Any,

@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex
 
 from pyops._core import arrays
+from pyops._core.hints import gives_array
 from pyops._pool import cpu, geometry
 from pyops._pool.geometry import Geometry
+from pyops._pool.hints import may_give_indices
 from pyops._pool.indices import result_shape
 from pyops._pool.operation import Kind, Operation, checked, type_code
 
@@ -14,6 +16,7 @@ Padding = str | SupportsIndex | Sequence[Sizes]
 OutputSize = SupportsIndex | Sequence[SupportsIndex | None]
 
 
+@may_give_indices
 def max_pool(
     x: Any,
     kernel: Sizes,
@@ -72,6 +75,7 @@ def max_pool(
     return _run(x, operation, out, geometry.sliding, window)
 
 
+@may_give_indices
 def min_pool(
     x: Any,
     kernel: Sizes,
@@ -97,6 +101,7 @@ def min_pool(
     return _run(x, operation, out, geometry.sliding, window)
 
 
+@gives_array
 def avg_pool(
     x: Any,
     kernel: Sizes,
@@ -131,6 +136,7 @@ def avg_pool(
     return _run(x, operation, out, geometry.sliding, window)
 
 
+@gives_array
 def lp_pool(
     x: Any,
     kernel: Sizes,
@@ -163,6 +169,7 @@ def lp_pool(
     return _run(x, operation, out, geometry.sliding, window)
 
 
+@may_give_indices
 def adaptive_max_pool(
     x: Any,
     output_size: OutputSize,
@@ -189,6 +196,7 @@ def adaptive_max_pool(
     return _run(x, operation, out, geometry.adaptive, (output_size, channels_last))
 
 
+@gives_array
 def adaptive_avg_pool(
     x: Any,
     output_size: OutputSize,
@@ -208,6 +216,7 @@ def adaptive_avg_pool(
     return _run(x, operation, out, geometry.adaptive, (output_size, channels_last))
 
 
+@gives_array
 def global_max_pool(
     x: Any, *, channels_last: bool = False, nan_policy: str = "propagate", out: Any = None
 ) -> Any:
@@ -224,6 +233,7 @@ def global_max_pool(
     return _run(x, operation, out, geometry.whole, (channels_last,))
 
 
+@gives_array
 def global_avg_pool(
     x: Any, *, channels_last: bool = False, nan_policy: str = "propagate", out: Any = None
 ) -> Any:
@@ -238,6 +248,7 @@ def global_avg_pool(
     return _run(x, operation, out, geometry.whole, (channels_last,))
 
 
+@gives_array
 def max_unpool(values: Any, indices: Any, shape: Sizes) -> Any:
     """Zeros, with `values` put back where `max_pool` found them.
 

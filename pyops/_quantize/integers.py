@@ -9,6 +9,7 @@ from pyops._core import arguments, arrays
 from pyops._core._native import in_default_fp_mode
 from pyops._core.arrays import Array
 from pyops._core.dtypes import CODES
+from pyops._core.hints import gives_array
 from pyops._elementwise.ufuncs import UFUNCS
 from pyops._elementwise.wrappers import clip
 from pyops._quantize import _native, operands, pieces
@@ -16,6 +17,7 @@ from pyops._quantize import _native, operands, pieces
 _READY = frozenset(map(np.dtype, [*operands.QUANTIZED, "float32"]))
 
 
+@gives_array
 def widening_subtract(a: Any, b: Any) -> Any:
     """`a - b` as int32, with broadcasting: exact for 8- and 16-bit integers. int32 operands wrap.
 
@@ -36,6 +38,7 @@ def widening_subtract(a: Any, b: Any) -> Any:
     return arrays.like(a, out)
 
 
+@gives_array
 def relu(x: Any, zero_point: Any = 0) -> Any:
     """`maximum(x, zero_point)`, in the type of `x`: the ReLU of quantized integers, or of floats.
 
@@ -49,6 +52,7 @@ def relu(x: Any, zero_point: Any = 0) -> Any:
     return arrays.like(x, np.asarray(UFUNCS["maximum"](array, low, out)))
 
 
+@gives_array
 def relu6(x: Any, scale: Any = 1, zero_point: Any = 0) -> Any:
     """`relu`, and at most 6 as `quantize` would store it. For floats, 6 / scale is not rounded.
 
@@ -96,6 +100,7 @@ def _zero_point(value: Any, dtype: np.dtype[Any]) -> int:
     return operands.zero_point(value, "int16" if dtype.kind == "f" else arrays.type_name(dtype))
 
 
+@gives_array
 def pack_int4(q: Any, *, signed: bool = True) -> Any:
     """Two values to a byte, in C order: the first in the low nibble, and a spare nibble zero.
 
@@ -118,6 +123,7 @@ def pack_int4(q: Any, *, signed: bool = True) -> Any:
     return arrays.like(q, packed)
 
 
+@gives_array
 def unpack_int4(packed: Any, count: int, *, signed: bool = True) -> Any:
     """The `count` values in `pack_int4`'s bytes, as 1-D int8, or uint8 unless `signed`.
 

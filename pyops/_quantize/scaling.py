@@ -9,12 +9,14 @@ from pyops._core import arguments, arrays
 from pyops._core._native import in_default_fp_mode
 from pyops._core.arrays import Array
 from pyops._core.dtypes import CODES, FLOATS
+from pyops._core.hints import gives_array
 from pyops._quantize import _native, operands, pieces
 from pyops._quantize.operands import QUANTIZED
 
 _QUANTIZE, _REQUANTIZE, _DEQUANTIZE = range(3)  # pyops_quantize_kind
 
 
+@gives_array
 def quantize(
     x: Any,
     scale: Any,
@@ -54,6 +56,7 @@ def quantize(
     return arrays.like(x, result)
 
 
+@gives_array
 def dequantize(
     q: Any,
     scale: Any,
@@ -94,6 +97,7 @@ def multiply_out(
     return arrays.like(q, result)
 
 
+@gives_array
 def requantize(
     acc: Any, multiplier: Any, zero_point: Any = 0, *, dtype: Any = "int8", axis: int | None = None
 ) -> Any:

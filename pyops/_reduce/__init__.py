@@ -1,14 +1,17 @@
 """Reductions along any axes, and softmax. docs/reductions.md has the rules that they share."""
 
-from collections.abc import Sequence
-from typing import Any, SupportsIndex
+from typing import Any, Literal, overload
 
+from numpy.typing import NDArray
+
+from pyops._core.arrays import Array
+from pyops._core.hints import Plain, gives_array, typed_as
+from pyops._reduce.hints import Axis, BothEnds, Float, Search, SomeAxes, Statistic
 from pyops._reduce.run import reduce
 from pyops._reduce.weighted import logsumexp as _weighted_logsumexp
 
-Axis = SupportsIndex | Sequence[SupportsIndex] | None
 
-
+@typed_as(Statistic)
 def max(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The greatest element, as `numpy.max`. NaN wins, and +0 is above -0.
 
@@ -28,6 +31,7 @@ def max(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     return reduce("max", x, axis, keepdims)
 
 
+@typed_as(Statistic)
 def min(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The least element, as `numpy.min`. NaN wins, and -0 is below +0.
 
@@ -39,6 +43,7 @@ def min(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     return reduce("min", x, axis, keepdims)
 
 
+@typed_as(BothEnds)
 def minmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`(min(x, axis), max(x, axis))`, from one pass over `x`.
 
@@ -50,6 +55,7 @@ def minmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     return reduce("minmax", x, axis, keepdims)
 
 
+@typed_as(Search)
 def argmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The position of the first maximum, or of the first NaN, as `numpy.argmax`.
 
@@ -63,11 +69,13 @@ def argmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     return reduce("argmax", x, axis, keepdims)
 
 
+@typed_as(Search)
 def argmin(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The position of the first minimum, or of the first NaN. See `argmax`."""
     return reduce("argmin", x, axis, keepdims)
 
 
+@typed_as(Statistic)
 def sum(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The sum, as `numpy.sum`, but pairwise along every axis.
 
@@ -89,41 +97,79 @@ def sum(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     return reduce("sum", x, axis, keepdims)
 
 
+@typed_as(Statistic)
 def mean(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`sum` divided by the number of elements, as `numpy.mean`. Integers give float64."""
     return reduce("mean", x, axis, keepdims)
 
 
+@typed_as(Statistic)
 def nanmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`max`, skipping NaN. A slice of NaN alone gives NaN and a RuntimeWarning."""
     return reduce("nanmax", x, axis, keepdims)
 
 
+@typed_as(Statistic)
 def nanmin(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`min`, skipping NaN. A slice of NaN alone gives NaN and a RuntimeWarning."""
     return reduce("nanmin", x, axis, keepdims)
 
 
+@typed_as(Search)
 def nanargmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`argmax`, skipping NaN: it never points at one. A slice of NaN alone is a ValueError."""
     return reduce("nanargmax", x, axis, keepdims)
 
 
+@typed_as(Search)
 def nanargmin(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`argmin`, skipping NaN: it never points at one. A slice of NaN alone is a ValueError."""
     return reduce("nanargmin", x, axis, keepdims)
 
 
+@typed_as(Statistic)
 def nansum(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`sum`, with NaN taken as zero."""
     return reduce("nansum", x, axis, keepdims)
 
 
+@typed_as(Statistic)
 def nanmean(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`mean`, skipping NaN. A slice of NaN alone gives NaN and a RuntimeWarning."""
     return reduce("nanmean", x, axis, keepdims)
 
 
+@overload
+def logsumexp(
+    x: NDArray[Float],
+    axis: None = None,
+    *,
+    b: None = None,
+    keepdims: Literal[False] = False,
+    return_sign: Literal[False] = False,
+) -> Float: ...
+@overload
+def logsumexp(
+    x: Plain,
+    axis: SomeAxes,
+    *,
+    b: Plain | None = None,
+    keepdims: bool = False,
+    return_sign: Literal[False] = False,
+) -> Array: ...
+@overload
+def logsumexp(
+    x: Plain,
+    axis: SomeAxes,
+    *,
+    b: Plain | None = None,
+    keepdims: bool = False,
+    return_sign: Literal[True],
+) -> tuple[Array, Array]: ...
+@overload
+def logsumexp(
+    x: Any, axis: Axis = None, *, b: Any = None, keepdims: bool = False, return_sign: bool = False
+) -> Any: ...
 def logsumexp(
     x: Any, axis: Axis = None, *, b: Any = None, keepdims: bool = False, return_sign: bool = False
 ) -> Any:
@@ -154,6 +200,7 @@ def logsumexp(
     return _weighted_logsumexp(x, axis, b, keepdims, return_sign)
 
 
+@gives_array
 def softmax(x: Any, axis: Axis = -1) -> Any:
     """`exp(x) / sum(exp(x))` along `axis`, without overflow.
 
@@ -167,6 +214,7 @@ def softmax(x: Any, axis: Axis = -1) -> Any:
     return reduce("softmax", x, axis, False)
 
 
+@gives_array
 def log_softmax(x: Any, axis: Axis = -1) -> Any:
     """`x - logsumexp(x)` along `axis`, accurate for huge values and for results near 0."""
     return reduce("log_softmax", x, axis, False)

@@ -4,7 +4,7 @@ An output's key starts with the name of its function.
 """
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, product
 from typing import Any
 
@@ -46,9 +46,10 @@ def _values(code: str, shape: tuple[int, ...]) -> Array:
 
 
 def _window_outputs() -> Iterator[tuple[str, Array]]:
+    pools: list[Callable[..., Array]] = [pyops.max_pool, pyops.avg_pool, pyops.lp_pool]
     for code, channels_last in product("efdB", (False, True)):
         x, case = _values(code, (2, 5, 19, 37)), f"{code} channels_last={channels_last}"
-        for pool, stride in product((pyops.max_pool, pyops.avg_pool, pyops.lp_pool), (1, 2)):
+        for pool, stride in product(pools, (1, 2)):
             result = pool(x, (3, 3), stride=stride, padding=1, channels_last=channels_last)
             yield f"{pool.__name__} {case} stride={stride}", result
         yield f"global_avg_pool {case}", pyops.global_avg_pool(x, channels_last=channels_last)
