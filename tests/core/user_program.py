@@ -41,6 +41,10 @@ def arrays_give_arrays(x: NDArray[np.float32], q: NDArray[np.int8], flag: bool) 
     reveal_type(po.argmax(x, 0))  # array of int64
     reveal_type(po.logsumexp(x, 0, b=x, return_sign=True))  # tuple[array, array]
     reveal_type(po.softmax(po.exp(x)))  # array
+    reveal_type(po.var(x, ddof=1))  # float32
+    reveal_type(po.nanstd(x, 0))  # array
+    reveal_type(po.cumsum(q))  # array
+    reveal_type(po.move_mean(x, 3, center=True))  # array
     reveal_type(po.avg_pool(x, (2, 2), stride=1))  # array
     reveal_type(po.max_pool(x, (2, 2)))  # array
     reveal_type(po.max_pool(x, 2, return_indices=True))  # tuple[array, array of int64]
@@ -63,6 +67,7 @@ def others_are_not_called_ndarrays(x: NDArray[np.float32], other: Foreign, untyp
     reveal_type(special.erf(untyped))  # Any
     reveal_type(po.sum(other, "time"))  # Any
     reveal_type(po.argmax(untyped, 0))  # Any
+    reveal_type(po.move_std(other, 3, axis="time"))  # Any
     reveal_type(po.max_pool(other, 2, return_indices=True))  # Any
     reveal_type(po.avg_pool(untyped, 2))  # Any
     reveal_type(po.gather(x, [0], out=other))  # Any
