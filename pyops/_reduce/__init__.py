@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 from pyops._core import arguments
 from pyops._core.arrays import Array
 from pyops._core.hints import Plain, gives_array, typed_as
+from pyops._reduce.dispatch import logsumexp as _weighted_logsumexp, reduce
 from pyops._reduce.hints import Axis, BothEnds, Float, Search, SomeAxes, Spread, Statistic
-from pyops._reduce.run import reduce
-from pyops._reduce.weighted import logsumexp as _weighted_logsumexp
 
 
 @typed_as(Statistic)
@@ -19,8 +18,9 @@ def max(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     Parameters
     ----------
     x : array_like
-    axis : int, tuple of ints or None
-        The axes to reduce. None takes all of them.
+    axis : int, str, tuple of them or None
+        The axes to reduce. None takes all of them. With the name of a DataArray's dimension, the
+        result is a DataArray.
     keepdims : bool
         Whether the reduced axes stay in the result, with size 1.
 
@@ -85,8 +85,9 @@ def sum(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     Parameters
     ----------
     x : array_like
-    axis : int, tuple of ints or None
-        The axes to reduce. None takes all of them.
+    axis : int, str, tuple of them or None
+        The axes to reduce. None takes all of them. With the name of a DataArray's dimension, the
+        result is a DataArray.
     keepdims : bool
         Whether the reduced axes stay in the result, with size 1.
 
@@ -112,8 +113,9 @@ def var(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -
     ----------
     x : array_like
         Real or complex. Integers give float64.
-    axis : int, tuple of ints or None
-        The axes to reduce. None takes all of them.
+    axis : int, str, tuple of them or None
+        The axes to reduce. None takes all of them. With the name of a DataArray's dimension, the
+        result is a DataArray.
     ddof : int or float
         The sum of squared deviations is divided by the number of elements minus `ddof`.
     keepdims : bool
@@ -226,7 +228,7 @@ def logsumexp(
     Parameters
     ----------
     x : array_like
-    axis : int, tuple of ints or None
+    axis : int, str, tuple of them or None
         The axes to reduce, after `x` and `b` are broadcast. None takes all of them.
     b : array_like, optional
         Weights, of either sign. A weight of 0 leaves its element out, even an infinity or a NaN.

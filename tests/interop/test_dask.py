@@ -2,27 +2,11 @@
 
 import numpy as np
 import pytest
+from chunking import assert_lazy_and_equal, uneven
 
 import pyops as po
 
 pytestmark = pytest.mark.host
-
-
-@pytest.fixture
-def da():
-    import dask
-    import dask.array
-
-    with dask.config.set(scheduler="synchronous"):
-        yield dask.array
-
-
-def uneven(da, rng, x):
-    """`x` cut at random places, some of them twice, which leaves empty chunks."""
-    cuts = [np.sort(rng.integers(0, n + 1, rng.integers(4))) for n in x.shape]
-    return da.from_array(
-        x, [tuple(np.diff([0, *c, n])) for c, n in zip(cuts, x.shape, strict=True)]
-    )
 
 
 def random_pooling(rng):
@@ -50,15 +34,6 @@ def random_pooling(rng):
         options["count_include_pad"] = bool(rng.integers(2))
     sizes = tuple(rng.integers(1, 9 if rank == 1 else 4, rank))
     return x, lambda x: getattr(po, f"{name}_pool")(x, sizes, **options)
-
-
-def assert_lazy_and_equal(da, lazy, expected):
-    if not isinstance(expected, tuple):
-        lazy, expected = (lazy,), (expected,)
-    for array, got, value in zip(lazy, da.compute(*lazy), expected, strict=True):
-        assert isinstance(array, da.Array)
-        assert (array.shape, array.dtype) == (value.shape, value.dtype)
-        np.testing.assert_array_equal(got, value, strict=True)
 
 
 def test_pooling_has_the_right_halos_and_stride_phase(da):
@@ -179,6 +154,12 @@ def test_a_fused_function_reads_no_block_whatever_it_does(da):
         np.testing.assert_array_equal(got.compute(), expected, strict=True)
 
 
+def statistics(x):
+    """Of integers, which add exactly in any order. The windows are wider than most chunks."""
+    results = [*po.minmax(x, 0), po.argmax(x), po.sum(x, 1), po.nanmean(x), po.cumsum(x, 0)]
+    return *results, po.move_std(x, 12, 3, 0), po.move_mean(x, 6, axis=1, center=True)
+
+
 def test_two_worker_processes_give_the_results_in_memory(da):
     import os
 
@@ -198,5 +179,10 @@ def test_two_worker_processes_give_the_results_in_memory(da):
         processes = set(client.run(os.getpid).values())
         assert len(processes) == 2 and os.getpid() not in processes
         assert_lazy_and_equal(da, *chunked_and_plain(da))
+        x = 1e12 + np.random.default_rng(3).integers(-9, 9, (23, 11))
+        lazy = da.from_array(x, ((1, 9, 0, 2, 11), (4, 2, 5)))
+        assert_lazy_and_equal(da, statistics(lazy), statistics(x))
+        for function in po.var, po.logsumexp, po.softmax:
+            np.testing.assert_allclose(function(lazy, 0).compute(), function(x, 0), 1e-14)
         ran = client.run(lambda: __import__("pyops")._core._native.take_backends_run())
         assert all(ran.values())
