@@ -11,6 +11,7 @@ from numpy.typing import NDArray as _NDArray
 
 import pyops._reduce as _reduce
 from pyops._core import arrays as _arrays, labels as _labels, plain as _plain
+from pyops._core.bfloat16 import widened as _widened
 from pyops._core.hints import Plain as _Plain, gives_array as _gives_array
 from pyops._elementwise.ufuncs import PUBLIC as _PUBLIC
 from pyops._reduce import hints as _hints
@@ -164,6 +165,6 @@ def log_softmax(x: _typing.Any, axis: _hints.Axis = None) -> _typing.Any:
     values = _arrays.view(x, "x")
     result = _reduce.log_softmax(values, axis)
     has_infinity = _reduce.logsumexp(values, axis, keepdims=True) == _np.inf
-    is_infinity = _reduce.sum(values, ()) == _np.inf  # The sum converts bfloat16.
+    is_infinity = _widened(values) == _np.inf
     result[has_infinity & ~is_infinity] = -_np.inf
     return _arrays.like(x, result)

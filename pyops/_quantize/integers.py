@@ -8,6 +8,7 @@ import numpy as np
 from pyops._core import arguments, arrays
 from pyops._core._native import in_default_fp_mode
 from pyops._core.arrays import Array
+from pyops._core.bfloat16 import widened
 from pyops._core.dtypes import CODES
 from pyops._core.hints import gives_array
 from pyops._elementwise.ufuncs import UFUNCS
@@ -92,7 +93,7 @@ def _operand(x: Any) -> tuple[Array, Array | None]:
     given = operands.real_numbers(x, "x")
     if given.dtype.kind == "b":
         raise TypeError("x must hold integers or floats, not bool")
-    array = operands.widened(given)
+    array = widened(given)
     return array, None if array is given else array
 
 

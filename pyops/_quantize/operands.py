@@ -10,6 +10,7 @@ from pyops._core import arguments, arrays, plain
 from pyops._core._native import in_default_fp_mode
 from pyops._core.arguments import shown
 from pyops._core.arrays import Array
+from pyops._core.bfloat16 import widened
 from pyops._core.dtypes import FLOATS
 from pyops._reduce import minmax
 
@@ -39,14 +40,6 @@ def real_numbers(x: Any, name: str) -> Array:
     if array.dtype.kind not in "biu" and type_name not in FLOATS:
         raise TypeError(f"{name} must hold real numbers of up to 64 bits, not {type_name}")
     return array
-
-
-def widened(x: Array) -> Array:
-    """bfloat16 as float32, which NumPy can compute with. Other types are left as they are."""
-    if arrays.type_name(x.dtype) != "bfloat16":
-        return x
-    bits = x.view(np.dtype(np.uint16).newbyteorder("=" if x.dtype.isnative else "S"))
-    return np.asarray(np.left_shift(bits, 16, dtype=np.uint32)).view(np.float32)
 
 
 def integers(x: Any, name: str) -> Array:

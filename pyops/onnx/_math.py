@@ -9,11 +9,11 @@ import numpy as np
 from onnx.reference.op_run import OpRun, RefAttrName
 
 from pyops._core.arrays import Array
+from pyops._core.bfloat16 import widened
 from pyops._core.dtypes import FLOATS
 from pyops._elementwise.ufuncs import UFUNCS
 from pyops._elementwise.wrappers import clip, where
 from pyops._quantize import relu
-from pyops._quantize.operands import widened
 from pyops._reduce import log_softmax, softmax
 from pyops.onnx._partial import PartialOp
 
