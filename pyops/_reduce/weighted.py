@@ -12,6 +12,7 @@ import numpy as np
 
 from pyops._core import arrays
 from pyops._core.arrays import Array
+from pyops._core.bfloat16 import widened
 from pyops._core.dtypes import CODES
 from pyops._elementwise.ufuncs import UFUNCS
 from pyops._reduce.run import reduce
@@ -60,8 +61,7 @@ def real_array(x: Any, name: str) -> Array:
     type_name = arrays.type_name(array.dtype)
     if type_name not in CODES:
         raise TypeError(f"logsumexp takes {', '.join(CODES)}; {name} has the dtype {type_name}")
-    # NumPy cannot convert a tensor's bfloat16. A sum over no axis does, to float32.
-    return np.asarray(reduce("sum", array, (), False)) if type_name == "bfloat16" else array
+    return widened(array)
 
 
 def _for_promotion(x: Any, array: Array) -> Any:

@@ -11,6 +11,7 @@ import numpy as np
 from pyops._core import arrays
 from pyops._core._native import merged_axes
 from pyops._core.arrays import Array
+from pyops._core.bfloat16 import widened
 from pyops._core.dtypes import CODES
 from pyops._running import _native
 from pyops._running.geometry import Window
@@ -70,9 +71,7 @@ def _prepared(array: Array, dtype: np.dtype[Any], axis: int) -> tuple[bytes, Arr
     if array.dtype != dtype or dtype.itemsize == 2:
         working = np.dtype(np.float64) if dtype.itemsize == 2 else dtype
         arrays.check_room(array.shape, working.itemsize)
-        if arrays.type_name(array.dtype) == "bfloat16":
-            array = np.left_shift(array.view(np.uint16), 16, dtype=np.uint32).view(np.float32)
-        array = array.astype(working, copy=False)
+        array = widened(array).astype(working, copy=False)
     layout = _layout(array.dtype, array.shape, array.strides, axis)
     out = np.empty(layout.stored_shape, array.dtype).transpose(layout.transposition)
     return layout.series, array, out

@@ -262,6 +262,16 @@ def test_pandas_and_bottleneck_agree(name, window):
 
 
 @host
+def test_bfloat16_in_the_other_byte_order():
+    from ml_dtypes import bfloat16
+
+    x = np.array([1, 2, 4], bfloat16)
+    swapped = x.view(np.uint16).byteswap().view(x.dtype.newbyteorder())
+    assert po.move_sum(swapped, 2, 1).tolist() == [1, 3, 6]
+    assert po.cumsum(swapped).tolist() == [1, 3, 7]
+
+
+@host
 def test_a_tensor_gives_a_tensor():
     import torch
 
