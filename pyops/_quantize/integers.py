@@ -8,7 +8,9 @@ import numpy as np
 from pyops._core import arguments, arrays
 from pyops._core._native import in_default_fp_mode
 from pyops._core.arrays import Array
+from pyops._core.bfloat16 import widened
 from pyops._core.dtypes import CODES
+from pyops._core.hints import gives_array
 from pyops._elementwise.ufuncs import UFUNCS
 from pyops._elementwise.wrappers import clip
 from pyops._quantize import _native, operands, pieces
@@ -16,6 +18,7 @@ from pyops._quantize import _native, operands, pieces
 _READY = frozenset(map(np.dtype, [*operands.QUANTIZED, "float32"]))
 
 
+@gives_array
 def widening_subtract(a: Any, b: Any) -> Any:
     """`a - b` as int32, with broadcasting: exact for 8- and 16-bit integers. int32 operands wrap.
 
@@ -36,6 +39,7 @@ def widening_subtract(a: Any, b: Any) -> Any:
     return arrays.like(a, out)
 
 
+@gives_array
 def relu(x: Any, zero_point: Any = 0) -> Any:
     """`maximum(x, zero_point)`, in the type of `x`: the ReLU of quantized integers, or of floats.
 
@@ -49,6 +53,7 @@ def relu(x: Any, zero_point: Any = 0) -> Any:
     return arrays.like(x, np.asarray(UFUNCS["maximum"](array, low, out)))
 
 
+@gives_array
 def relu6(x: Any, scale: Any = 1, zero_point: Any = 0) -> Any:
     """`relu`, and at most 6 as `quantize` would store it. For floats, 6 / scale is not rounded.
 
@@ -88,7 +93,7 @@ def _operand(x: Any) -> tuple[Array, Array | None]:
     given = operands.real_numbers(x, "x")
     if given.dtype.kind == "b":
         raise TypeError("x must hold integers or floats, not bool")
-    array = operands.widened(given)
+    array = widened(given)
     return array, None if array is given else array
 
 
@@ -96,6 +101,7 @@ def _zero_point(value: Any, dtype: np.dtype[Any]) -> int:
     return operands.zero_point(value, "int16" if dtype.kind == "f" else arrays.type_name(dtype))
 
 
+@gives_array
 def pack_int4(q: Any, *, signed: bool = True) -> Any:
     """Two values to a byte, in C order: the first in the low nibble, and a spare nibble zero.
 
@@ -118,6 +124,7 @@ def pack_int4(q: Any, *, signed: bool = True) -> Any:
     return arrays.like(q, packed)
 
 
+@gives_array
 def unpack_int4(packed: Any, count: int, *, signed: bool = True) -> Any:
     """The `count` values in `pack_int4`'s bytes, as 1-D int8, or uint8 unless `signed`.
 

@@ -1,14 +1,17 @@
 """Reductions along any axes, and softmax. docs/reductions.md has the rules that they share."""
 
-from collections.abc import Sequence
-from typing import Any, SupportsIndex
+from typing import Any, Literal, overload
+
+from numpy.typing import NDArray
 
 from pyops._core import arguments
+from pyops._core.arrays import Array
+from pyops._core.hints import Plain, gives_array, typed_as
 from pyops._reduce.dispatch import logsumexp as _weighted_logsumexp, reduce
+from pyops._reduce.hints import Axis, BothEnds, Float, Search, SomeAxes, Spread, Statistic
 
-Axis = SupportsIndex | str | Sequence[SupportsIndex | str] | None
 
-
+@typed_as(Statistic)
 def max(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The greatest element, as `numpy.max`. NaN wins, and +0 is above -0.
 
@@ -29,6 +32,7 @@ def max(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     return reduce("max", x, axis, keepdims)
 
 
+@typed_as(Statistic)
 def min(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The least element, as `numpy.min`. NaN wins, and -0 is below +0.
 
@@ -40,6 +44,7 @@ def min(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     return reduce("min", x, axis, keepdims)
 
 
+@typed_as(BothEnds)
 def minmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`(min(x, axis), max(x, axis))`, from one pass over `x`.
 
@@ -51,6 +56,7 @@ def minmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     return reduce("minmax", x, axis, keepdims)
 
 
+@typed_as(Search)
 def argmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The position of the first maximum, or of the first NaN, as `numpy.argmax`.
 
@@ -64,11 +70,13 @@ def argmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     return reduce("argmax", x, axis, keepdims)
 
 
+@typed_as(Search)
 def argmin(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The position of the first minimum, or of the first NaN. See `argmax`."""
     return reduce("argmin", x, axis, keepdims)
 
 
+@typed_as(Statistic)
 def sum(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The sum, as `numpy.sum`, but pairwise along every axis.
 
@@ -91,11 +99,13 @@ def sum(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     return reduce("sum", x, axis, keepdims)
 
 
+@typed_as(Statistic)
 def mean(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`sum` divided by the number of elements, as `numpy.mean`. Integers give float64."""
     return reduce("mean", x, axis, keepdims)
 
 
+@typed_as(Spread)
 def var(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
     """The variance, as `numpy.var`, but accurate whatever the mean, and 0 for equal values.
 
@@ -119,6 +129,7 @@ def var(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -
     return reduce("var", x, axis, keepdims, arguments.ddof(ddof))
 
 
+@typed_as(Spread)
 def std(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
     """The standard deviation: the square root of `var`.
 
@@ -130,46 +141,85 @@ def std(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -
     return reduce("std", x, axis, keepdims, arguments.ddof(ddof))
 
 
+@typed_as(Statistic)
 def nanmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`max`, skipping NaN. A slice of NaN alone gives NaN and a RuntimeWarning."""
     return reduce("nanmax", x, axis, keepdims)
 
 
+@typed_as(Statistic)
 def nanmin(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`min`, skipping NaN. A slice of NaN alone gives NaN and a RuntimeWarning."""
     return reduce("nanmin", x, axis, keepdims)
 
 
+@typed_as(Search)
 def nanargmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`argmax`, skipping NaN: it never points at one. A slice of NaN alone is a ValueError."""
     return reduce("nanargmax", x, axis, keepdims)
 
 
+@typed_as(Search)
 def nanargmin(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`argmin`, skipping NaN: it never points at one. A slice of NaN alone is a ValueError."""
     return reduce("nanargmin", x, axis, keepdims)
 
 
+@typed_as(Statistic)
 def nansum(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`sum`, with NaN taken as zero."""
     return reduce("nansum", x, axis, keepdims)
 
 
+@typed_as(Statistic)
 def nanmean(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`mean`, skipping NaN. A slice of NaN alone gives NaN and a RuntimeWarning."""
     return reduce("nanmean", x, axis, keepdims)
 
 
+@typed_as(Spread)
 def nanvar(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
     """`var`, skipping NaN. No more than `ddof` numbers give NaN and a RuntimeWarning."""
     return reduce("nanvar", x, axis, keepdims, arguments.ddof(ddof))
 
 
+@typed_as(Spread)
 def nanstd(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
     """The square root of `nanvar`."""
     return reduce("nanstd", x, axis, keepdims, arguments.ddof(ddof))
 
 
+@overload
+def logsumexp(
+    x: NDArray[Float],
+    axis: None = None,
+    *,
+    b: None = None,
+    keepdims: Literal[False] = False,
+    return_sign: Literal[False] = False,
+) -> Float: ...
+@overload
+def logsumexp(
+    x: Plain,
+    axis: SomeAxes,
+    *,
+    b: Plain | None = None,
+    keepdims: bool = False,
+    return_sign: Literal[False] = False,
+) -> Array: ...
+@overload
+def logsumexp(
+    x: Plain,
+    axis: SomeAxes,
+    *,
+    b: Plain | None = None,
+    keepdims: bool = False,
+    return_sign: Literal[True],
+) -> tuple[Array, Array]: ...
+@overload
+def logsumexp(
+    x: Any, axis: Axis = None, *, b: Any = None, keepdims: bool = False, return_sign: bool = False
+) -> Any: ...
 def logsumexp(
     x: Any, axis: Axis = None, *, b: Any = None, keepdims: bool = False, return_sign: bool = False
 ) -> Any:
@@ -200,6 +250,7 @@ def logsumexp(
     return _weighted_logsumexp(x, axis, b, keepdims, return_sign)
 
 
+@gives_array
 def softmax(x: Any, axis: Axis = -1) -> Any:
     """`exp(x) / sum(exp(x))` along `axis`, without overflow.
 
@@ -213,6 +264,7 @@ def softmax(x: Any, axis: Axis = -1) -> Any:
     return reduce("softmax", x, axis, False)
 
 
+@gives_array
 def log_softmax(x: Any, axis: Axis = -1) -> Any:
     """`x - logsumexp(x)` along `axis`, accurate for huge values and for results near 0."""
     return reduce("log_softmax", x, axis, False)

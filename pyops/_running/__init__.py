@@ -2,11 +2,13 @@
 
 from typing import Any, SupportsIndex
 
+from pyops._core.hints import gives_array
 from pyops._running.run import moving, running_sum
 
 Axis = SupportsIndex | str
 
 
+@gives_array
 def cumsum(x: Any, axis: Axis | None = None) -> Any:
     """The running sum, as `numpy.cumsum`, with an error that does not grow with the length.
 
@@ -25,11 +27,13 @@ def cumsum(x: Any, axis: Axis | None = None) -> Any:
     return running_sum("cumsum", x, axis)
 
 
+@gives_array
 def nancumsum(x: Any, axis: Axis | None = None) -> Any:
     """`cumsum`, with NaN taken as zero."""
     return running_sum("nancumsum", x, axis)
 
 
+@gives_array
 def move_sum(
     x: Any,
     window: SupportsIndex,
@@ -48,6 +52,7 @@ def move_sum(
     return moving("move_sum", x, window, min_count, axis, center)
 
 
+@gives_array
 def move_mean(
     x: Any,
     window: SupportsIndex,
@@ -80,6 +85,7 @@ def move_mean(
     return moving("move_mean", x, window, min_count, axis, center)
 
 
+@gives_array
 def move_var(
     x: Any,
     window: SupportsIndex,
@@ -102,6 +108,7 @@ def move_var(
     return moving("move_var", x, window, min_count, axis, center, ddof)
 
 
+@gives_array
 def move_std(
     x: Any,
     window: SupportsIndex,
@@ -115,6 +122,7 @@ def move_std(
     return moving("move_std", x, window, min_count, axis, center, ddof)
 
 
+@gives_array
 def move_min(
     x: Any,
     window: SupportsIndex,
@@ -127,6 +135,7 @@ def move_min(
     return moving("move_min", x, window, min_count, axis, center)
 
 
+@gives_array
 def move_max(
     x: Any,
     window: SupportsIndex,
