@@ -78,6 +78,7 @@ def _logarithm(reference: Callable[..., Any], cpp: str, faster: tuple[str, str, 
 
 
 # The commonest values of `faster`. With AVX-512, NumPy has vector loops for most real functions.
+_FLOAT16_ALONE = ("e", "e", "e")
 _BEATS_LIBM = ("efdFD", "FD", "FD")
 _BEATS_AVX512 = ("efdFD", "fdFD", "FD")
 _BEATS_AVX512_FLOAT32 = ("efdFD", "fFD", "FD")
@@ -393,10 +394,10 @@ SPECS = {
     "i0e": _bessel(0, scaled=True),
     "i1": _bessel(1, scaled=False),
     "i1e": _bessel(1, scaled=True),
-    "floor": Spec(lambda m, x: m.floor(x), "floor(x)"),
-    "ceil": Spec(lambda m, x: m.ceil(x), "ceil(x)"),
-    "trunc": Spec(lambda m, x: m.sign(x) * m.floor(abs(x)), "trunc(x)"),
-    "rint": Spec(lambda m, x: m.nint(x), "rint(x)", torch="round"),
+    "floor": Spec(lambda m, x: m.floor(x), "floor(x)", faster=_FLOAT16_ALONE),
+    "ceil": Spec(lambda m, x: m.ceil(x), "ceil(x)", faster=_FLOAT16_ALONE),
+    "trunc": Spec(lambda m, x: m.sign(x) * m.floor(abs(x)), "trunc(x)", faster=_FLOAT16_ALONE),
+    "rint": Spec(lambda m, x: m.nint(x), "rint(x)", torch="round", faster=_FLOAT16_ALONE),
     "fmod": Spec(
         lambda m, x, y: m.sign(x) * m.fmod(abs(x), abs(y)) if y else m.nan,
         "fmod(x, y)",
@@ -404,8 +405,8 @@ SPECS = {
     ),
     "remainder": Spec(lambda m, x, y: x % y if y else m.nan, aliases=["mod"], faster=_ALWAYS),
     "floor_divide": Spec(pole=lambda x, y: y == 0, faster=_ALWAYS),  # It has NumPy's bits.
-    "nextafter": Spec(),
-    "copysign": Spec(lambda m, x, y: -abs(x) if y < 0 else abs(x)),
+    "nextafter": Spec(faster=_ALWAYS),
+    "copysign": Spec(lambda m, x, y: -abs(x) if y < 0 else abs(x), faster=("ef", "ef", "ef")),
     "fma": Spec(lambda m, x, y, z: m.fadd(m.fmul(x, y, exact=True), z, exact=True), widens=True),
     "add": Spec(lambda m, x, y: x + y),
     "subtract": Spec(lambda m, x, y: x - y, instead_for_bool="bitwise_xor"),
