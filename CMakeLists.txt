@@ -57,6 +57,8 @@ foreach(source IN LISTS kernel_sources)
 endforeach()
 add_library(pyops_drivers OBJECT ${driver_sources})
 target_link_libraries(pyops_drivers PRIVATE pyops_options)
+# See Note [No C++ runtime], in src/simd/core/monitor.h.
+target_compile_options(pyops_drivers PRIVATE -fno-exceptions -fno-rtti)
 target_compile_definitions(pyops_drivers PRIVATE
   PYOPS_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 
@@ -72,6 +74,7 @@ foreach(backend IN LISTS pyops_backends)
   endif()
 endforeach()
 target_link_libraries(pyops_simd PRIVATE pyops_options Threads::Threads)
+target_link_options(pyops_simd PRIVATE LINKER:--as-needed)
 set_target_properties(pyops_simd PROPERTIES INSTALL_RPATH "$ORIGIN")
 install(TARGETS pyops_simd LIBRARY DESTINATION pyops/lib)
 

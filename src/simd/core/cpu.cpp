@@ -30,12 +30,13 @@ bool has_features(unsigned state, unsigned extended_features) {
          has_all(ebx, extended_features);
 }
 
+// CPUID traps to the hypervisor in a virtual machine, so ask once, as the library is loaded.
+const bool has_avx2 = has_features(kYmmState, bit_AVX2);
+const bool has_avx512 =
+    has_features(kZmmState, bit_AVX2 | bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL);
+
 bool runs_vector_backend(std::string_view backend) {
-  // CPUID traps to the hypervisor in a virtual machine, so ask once.
-  static const bool avx2 = has_features(kYmmState, bit_AVX2);
-  static const bool avx512 =
-      has_features(kZmmState, bit_AVX2 | bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL);
-  return (backend == "avx2" && avx2) || (backend == "avx512" && avx512);
+  return (backend == "avx2" && has_avx2) || (backend == "avx512" && has_avx512);
 }
 
 #elif defined(__powerpc64__)

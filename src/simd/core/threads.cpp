@@ -6,13 +6,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
-#include <condition_variable>
-#include <mutex>
 #include <new>
 
 #include "core/fp_flags.h"
 #include "core/interrupt.h"
+#include "core/monitor.h"
 #include "pyops/settings.h"
 
 namespace pyops {
@@ -46,26 +44,30 @@ class Pool {
  public:
   // False, with nothing done, if another loop has the pool.
   bool try_run(SharedLoop& loop, int helpers) {
-    std::unique_lock lock(mutex_);
-    if (loop_ || retiring_) return false;
+    mutex_.lock();
+    if (loop_ || retiring_) {
+      mutex_.unlock();
+      return false;
+    }
     while (workers_ < helpers && start_worker()) ++workers_;
     loop_ = &loop;
     vacancies_ = helpers = std::min(helpers, workers_);
-    lock.unlock();
+    mutex_.unlock();
     for (int i = 0; i < helpers; ++i) posted_.notify_one();
 
     loop.work();
 
-    lock.lock();
+    mutex_.lock();
     vacancies_ = 0;  // A worker that has not woken yet is not waited for.
-    const std::chrono::milliseconds pause(kCheckMilliseconds);
-    while (!finished_.wait_for(lock, pause, [&] { return working_ == 0; })) {
-      lock.unlock();
+    while (working_ > 0) {
+      finished_.wait_for(mutex_, kCheckMilliseconds);
+      if (working_ == 0) break;
+      mutex_.unlock();
       interrupted();  // Only this thread can tell the workers to stop.
-      lock.lock();
+      mutex_.lock();
     }
     loop_ = nullptr;
-    lock.unlock();
+    mutex_.unlock();
     retire_if_over(thread_count - 1);
     return true;
   }
@@ -73,15 +75,17 @@ class Pool {
   // Stops all the workers if there are more than `most`, unless a loop has them. The next loop
   // starts as many as it needs.
   void retire_if_over(int most) {
-    std::unique_lock lock(mutex_);
-    if (workers_ <= most || loop_ || retiring_) return;
-    retiring_ = true;
-    lock.unlock();
+    mutex_.lock();
+    const bool retires = workers_ > most && !loop_ && !retiring_;
+    retiring_ |= retires;
+    mutex_.unlock();
+    if (!retires) return;
     posted_.notify_all();
     for (int i = 0; i < workers_; ++i) pthread_join(threads_[i], nullptr);
-    lock.lock();
+    mutex_.lock();
     workers_ = 0;
     retiring_ = false;
+    mutex_.unlock();
   }
 
  private:
@@ -106,14 +110,14 @@ class Pool {
   }
 
   void serve() {
-    std::unique_lock lock(mutex_);
+    mutex_.lock();
     for (;;) {
-      posted_.wait(lock, [&] { return vacancies_ > 0 || retiring_; });
-      if (retiring_) return;
+      while (vacancies_ == 0 && !retiring_) posted_.wait(mutex_);
+      if (retiring_) return mutex_.unlock();
       --vacancies_;
       ++working_;
       SharedLoop& loop = *loop_;
-      lock.unlock();
+      mutex_.unlock();
 
       std::fesetenv(&loop.mode);
       std::feclearexcept(FE_ALL_EXCEPT);
@@ -121,13 +125,13 @@ class Pool {
       loop.work();
       loop.flags |= fp_flags();
 
-      lock.lock();
+      mutex_.lock();
       if (--working_ == 0) finished_.notify_one();
     }
   }
 
-  std::mutex mutex_;
-  std::condition_variable posted_, finished_;
+  Mutex mutex_;
+  Condition posted_, finished_;
   SharedLoop* loop_ = nullptr;
   int workers_ = 0, vacancies_ = 0, working_ = 0;
   bool retiring_ = false;
