@@ -1,4 +1,5 @@
-# Each .pyx file in the package becomes an abi3 module beside it, linked to the kernels.
+# Each .pyx file in the package becomes a module beside it, linked to the kernels. It has the stable
+# ABI, unless Python is free-threaded, where there is none.
 #
 # A cross build names the target's headers in Python_INCLUDE_DIR and Python_NumPy_INCLUDE_DIR.
 
@@ -12,6 +13,17 @@ endfunction()
 
 pyops_ask_python(Python_INCLUDE_DIR "import sysconfig; print(sysconfig.get_path('include'))")
 pyops_ask_python(Python_NumPy_INCLUDE_DIR "import numpy; print(numpy.get_include())")
+
+pyops_ask_python(free_threaded "import sysconfig; print(sysconfig.get_config_var('Py_GIL_DISABLED') or 0)")
+if(free_threaded AND Python_VERSION VERSION_LESS 3.14)
+  message(FATAL_ERROR "Without the GIL, pyops needs Python 3.14 or later, not ${Python_VERSION}")
+elseif(free_threaded)
+  pyops_ask_python(suffix "import sysconfig; print(sysconfig.get_config_var('EXT_SUFFIX'))")
+  set(api CYTHON_USE_TYPE_SPECS=1)  # Python code adds methods to the types, as the limited API allows.
+else()
+  set(suffix .abi3.so)
+  set(api Py_LIMITED_API=0x030B0000)
+endif()
 
 file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" pyops/*.pyx)
 file(GLOB_RECURSE shared_parts CONFIGURE_DEPENDS pyops/*.pxd pyops/*.pxi)
@@ -36,14 +48,14 @@ foreach(source translation IN ZIP_LISTS modules translations)
   target_include_directories(${target} PRIVATE src/include)
   target_include_directories(${target} SYSTEM PRIVATE
     "${Python_INCLUDE_DIR}" "${Python_NumPy_INCLUDE_DIR}")
-  target_compile_definitions(${target} PRIVATE Py_LIMITED_API=0x030B0000
+  target_compile_definitions(${target} PRIVATE ${api}
     NPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION NPY_TARGET_VERSION=NPY_2_0_API_VERSION)
   # Under the limited API each count of a reference is a call into Python, here with one jump less.
   target_compile_options(${target} PRIVATE -O2 -fno-plt -Wall $<$<BOOL:${PYOPS_WERROR}>:-Werror>)
   target_link_libraries(${target} PRIVATE pyops_simd)
   file(RELATIVE_PATH to_library "/${folder}" "/pyops/lib")
   set_target_properties(${target} PROPERTIES
-    OUTPUT_NAME ${name} PREFIX "" SUFFIX ".abi3.so" LIBRARY_OUTPUT_DIRECTORY "${folder}"
+    OUTPUT_NAME ${name} PREFIX "" SUFFIX "${suffix}" LIBRARY_OUTPUT_DIRECTORY "${folder}"
     INSTALL_RPATH "$ORIGIN/${to_library}")
   install(TARGETS ${target} LIBRARY DESTINATION "${folder}")
 endforeach()

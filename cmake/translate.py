@@ -13,6 +13,8 @@ from Cython.Compiler import Main, Options
 # Nothing introspects the modules' functions or pickles their classes, and the code for each of
 # those is a good part of a small module.
 DIRECTIVES = {"binding": False, "auto_pickle": False}
+# Importing a module leaves the GIL off, so each must guard whatever it changes after its import.
+DIRECTIVES["freethreading_compatible"] = True
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--werror", action="store_true")

@@ -16,9 +16,6 @@ cdef extern from "pyops/elementwise.h" nogil:
     int pyops_loop_run_at(int loop, const pyops_indexed* operands)
 
 
-cdef Py_ssize_t at_count = 0
-
-
 cdef bint is_number(x) noexcept:
     return type(x) is float or type(x) is int or type(x) is complex or isinstance(x, np.generic)
 

@@ -46,6 +46,18 @@ cdef extern from "numpy/ufuncobject.h":
     int PyUFunc_GiveFloatingpointErrors(const char* name, int errors) except -1
 
 
+cdef extern from *:
+    """
+    /* For tests. With no GIL, threads would fight over one pair, so each has its own. */
+    #ifdef Py_GIL_DISABLED
+    static _Thread_local Py_ssize_t direct_count, at_count;
+    #else
+    static Py_ssize_t direct_count, at_count;
+    #endif
+    """
+    Py_ssize_t direct_count, at_count
+
+
 ctypedef object (*Vectorcall)(PyObject*, PyObject**, size_t, PyObject*)
 
 cdef enum:
@@ -60,7 +72,6 @@ ctypedef struct Call:
     PyObject* out  # May be null.
 
 cdef Vectorcall numpys_call
-cdef Py_ssize_t direct_count = 0
 cdef Descr* NATIVE[TYPES]
 for number in range(TYPES):
     NATIVE[number] = PyArray_DescrFromType(number)

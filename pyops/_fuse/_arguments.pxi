@@ -13,7 +13,8 @@ cdef inline bint is_tuple(x) except -1:
 cdef object bare(x, int level):
     """`x` with no stand-in in its tuples."""
     if type(x) is StandIn:
-        return lender_of((<StandIn>x).release())
+        with cython.critical_section(LOCK):
+            return lender_of((<StandIn>x).release())
     if isinstance(x, Proxy):
         return x._pyops_real()
     if c.is_array(x):

@@ -39,7 +39,7 @@ cdef bint are_apart(tuple args) except -1:
 cdef Run new_run(log, Py_ssize_t threshold):
     cdef Run run = Run.__new__(Run)
     run.is_open, run.thread, run.log = True, PyThread_get_thread_ident(), log
-    run.threshold, run.filters = threshold, WARNINGS["filters"]
+    run.threshold, run.filters = threshold, filters_now()
     return run
 
 
@@ -85,7 +85,7 @@ cdef class Caller:
     cdef object check
     cdef bint takes_out, runs_later
     cdef bint wraps_numbers  # The last call with only arrays and numbers gave them stand-ins.
-    cdef object uses_softmax  # SciPy's, or its kin. None before the first call.
+    cdef int uses_softmax  # SciPy's, or its kin. -1 before the first call.
     cdef dict verdicts
     cdef Receipt receipt  # of the last search for such a call
     cdef bint is_brief  # The last such call had few operations.
@@ -93,7 +93,7 @@ cdef class Caller:
     def _set(self, function, check, bint takes_out):
         """`check`, if there is one, is given each call's arguments."""
         self.function, self.check, self.takes_out, self.verdicts = function, check, takes_out, {}
-        self.receipt = self.uses_softmax = None
+        self.receipt, self.uses_softmax = None, -1
         self.runs_later = code_facts.runs_later(function)
 
     def __call__(self, /, *args, **kwargs):
@@ -105,17 +105,21 @@ cdef class Caller:
             least *= FEW_OPERATIONS_FACTOR
         if 0 <= largest < least:
             return self.call_plain(args, out, new_run(None, least), False)
-        if largest >= 0 and self.receipt is not None and self.receipt.holds() and are_apart(args):
+        if largest >= 0 and self.has_receipt() and are_apart(args):
             return self.call_plain(args, out, new_run(None, threshold), True)
         return self._call(args, kwargs, None)
 
+    cdef inline bint has_receipt(self) except -1:
+        cdef Receipt receipt
+        with cython.critical_section(LOCK):
+            receipt = self.receipt
+        return receipt is not None and receipt.holds()
+
     cdef inline object body(self):
         """What to call with stand-ins."""
-        if self.uses_softmax is None:
+        if self.uses_softmax < 0:
             self.uses_softmax = hooks.uses_softmax(self.function)
-        if self.uses_softmax is False:
-            return self.function
-        return hooks.with_our_softmax(self.function)
+        return hooks.with_our_softmax(self.function) if self.uses_softmax else self.function
 
     cdef object call_plain(self, tuple args, out, Run run, bint are_private):
         """What _call does for arrays and numbers, with less to look at."""
@@ -136,37 +140,40 @@ cdef class Caller:
         try:
             result = PyObject_CallObject(self.body(), wrapped)
             wrapped = None
-            if out is None:
-                pass
-            elif (is_ours(result, run) and not run.has_memory
-                  and copied_plainly((<StandIn>result).array, out)):
-                result = out
-            else:
-                box, result = [result], None
-                result = store(run, box, out, False)
+            if out is not None:
+                with cython.critical_section(LOCK):
+                    if (is_ours(result, run) and not run.has_memory
+                            and copied_plainly((<StandIn>result).array, out)):
+                        result = out
+                    else:
+                        box, result = [result], None
+                        result = store(run, box, out, False)
         except BaseException:
             wrapped = None
             self.fail(run, (args,))
             raise
-        self.is_brief = run.operations <= FEW_OPERATIONS
-        if not run.has_memory and (is_ours(result, run) or (result is out and out is not None)):
-            run.is_open = False
-            if result is not out:
-                result = lender_of((<StandIn>result).array)
-            if not run.alive:
-                return result
+        with cython.critical_section(LOCK):
+            self.is_brief = run.operations <= FEW_OPERATIONS
+            if not run.has_memory and (is_ours(result, run) or (result is out and out is not None)):
+                run.is_open = False
+                if result is not out:
+                    result = lender_of((<StandIn>result).array)
+                if not run.alive:
+                    return result
         box, result = [result], None
         return self.finish(run, box, (args,))
 
     cdef int fail(self, Run run, tuple arguments) except -1:
-        close_after_error(run)
+        with cython.critical_section(LOCK):
+            close_after_error(run)
         if run.alive and not run.postponed:
             hooks.sweep(run, None, [*arguments, self.function])
         return 0
 
     cdef object finish(self, Run run, list box, tuple arguments):
         """`box` has the only reference to the result, so that `alive` counts what escaped."""
-        close(run)
+        with cython.critical_section(LOCK):
+            close(run)
         result = bare(box.pop(), 0)
         if run.alive or (run.has_lent and not c.is_array(result)):
             hooks.sweep(run, result, [*arguments, self.function])
@@ -175,24 +182,26 @@ cdef class Caller:
     cdef Reach reach_for(self, list others, Py_ssize_t elements, bint anew):
         """Small arrays are never read late, so for them an earlier call's search will do."""
         cdef Reach reach, verdict
-        key = () if others is None else tuple([kind_for_verdict(x) for x in others])
-        verdict = self.verdicts.get(key)
-        if verdict is not None and (not anew or verdict.rests):
-            verdict.rests -= anew
-            return verdict
-        roots = [self.function, *(others or ())]
-        reach = Reach(roots, elements, MOST_OBJECTS if verdict is None else MOST_OBJECTS_AGAIN)
-        if others is None:
-            self.receipt = None if reach.needs_arrays or reach.needs_objects else reach.receipt
-        if verdict is not None and reach.budget < 0:
-            verdict.rests = RESTS
-            return verdict
-        if len(self.verdicts) >= MOST_VERDICTS:
-            self.verdicts.clear()
-        verdict = self.verdicts[key] = Reach([], 0)
-        verdict.needs_arrays, verdict.needs_objects = reach.needs_arrays, reach.needs_objects
-        verdict.uses_torch, verdict.is_unknown = reach.uses_torch, True
-        return reach
+        with cython.critical_section(LOCK):
+            key = () if others is None else tuple([kind_for_verdict(x) for x in others])
+            verdict = self.verdicts.get(key)
+            if verdict is not None and (not anew or verdict.rests):
+                verdict.rests -= anew
+                return verdict
+            roots = [self.function, *(others or ())]
+            objects = MOST_OBJECTS if verdict is None else MOST_OBJECTS_AGAIN
+            reach = Reach(roots, elements, objects)
+            if others is None:
+                self.receipt = None if reach.needs_arrays or reach.needs_objects else reach.receipt
+            if verdict is not None and reach.budget < 0:
+                verdict.rests = RESTS
+                return verdict
+            if len(self.verdicts) >= MOST_VERDICTS:
+                self.verdicts.clear()
+            verdict = self.verdicts[key] = Reach([], 0)
+            verdict.needs_arrays, verdict.needs_objects = reach.needs_arrays, reach.needs_objects
+            verdict.uses_torch, verdict.is_unknown = reach.uses_torch, True
+            return reach
 
     cpdef object _call(self, tuple args, dict kwargs, log):
         """`log`, if there is one, hears of each pass, and small arrays are then postponed too."""
@@ -232,12 +241,14 @@ cdef class Caller:
             if log is not None:
                 log.started(reach, given.wraps_arrays or not given.arrays)
             if is_large and not reach.is_unknown:
-                memories = given.memories(reach)
+                with cython.critical_section(LOCK):
+                    memories = given.memories(reach)
         try:
             result = self.call_wrapped(given, args, kwargs, memories)
             if out is not None:
                 box, result = [result], None
-                result = store(run, box, out, given.is_nested)
+                with cython.critical_section(LOCK):
+                    result = store(run, box, out, given.is_nested)
         except BaseException:
             given.restore()
             if not given.is_nested:
@@ -253,11 +264,12 @@ cdef class Caller:
         return result
 
     cdef object call_wrapped(self, Arguments given, tuple args, dict kwargs, dict memories):
-        args = tuple([given.wrapped(x, memories, 0) for x in args])
+        with cython.critical_section(LOCK):
+            args = tuple([given.wrapped(x, memories, 0) for x in args])
+            if kwargs:
+                kwargs = {key: given.wrapped(x, memories, 0) for key, x in kwargs.items()}
         function = self.body() if given.wraps_arrays else self.function
-        if not kwargs:
-            return function(*args)
-        return function(*args, **{k: given.wrapped(x, memories, 0) for k, x in kwargs.items()})
+        return function(*args, **kwargs) if kwargs else function(*args)
 
 
 cdef int close(Run run) except -1:

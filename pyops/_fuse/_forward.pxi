@@ -157,25 +157,27 @@ cdef bint is_shape(x) except -1:
 cpdef object forward(function, tuple args, dict kwargs, Effect effect, name=None):
     """`function(*args, **kwargs)` on real arrays. explain() lists it under `name`, or its own."""
     cdef Py_ssize_t first_out
-    if effect == READS and not kwargs:
-        result = forward_simply(function, args)
-        if result is not NOT_SIMPLE:
-            return result
-    cdef Handover given = Handover()
-    args = tuple([given.opened(x, 0) for x in args])
-    if kwargs:
-        kwargs = dict(kwargs)
-        for key, value in list(kwargs.items()):
-            first_out = len(given.stand_ins)
-            kwargs[key] = given.opened(value, 0)
-            if key == "out":
-                for s in given.stand_ins[first_out:]:
-                    (<StandIn>s).writable()
-    if effect == KEEPS or given.is_opaque:
-        given.expose()
-    elif effect == WRITES:
-        for s in given.stand_ins:
-            (<StandIn>s).writable()
-    if given.run is not None and given.run.log is not None:
-        given.run.log.interrupted(function if name is None else name)
-    return given.adopted(function(*args, **kwargs) if kwargs else function(*args), 0)
+    cdef Handover given
+    with cython.critical_section(LOCK):
+        if effect == READS and not kwargs:
+            result = forward_simply(function, args)
+            if result is not NOT_SIMPLE:
+                return result
+        given = Handover()
+        args = tuple([given.opened(x, 0) for x in args])
+        if kwargs:
+            kwargs = dict(kwargs)
+            for key, value in list(kwargs.items()):
+                first_out = len(given.stand_ins)
+                kwargs[key] = given.opened(value, 0)
+                if key == "out":
+                    for s in given.stand_ins[first_out:]:
+                        (<StandIn>s).writable()
+        if effect == KEEPS or given.is_opaque:
+            given.expose()
+        elif effect == WRITES:
+            for s in given.stand_ins:
+                (<StandIn>s).writable()
+        if given.run is not None:
+            given.run.log_interruption(function if name is None else name)
+        return given.adopted(function(*args, **kwargs) if kwargs else function(*args), 0)

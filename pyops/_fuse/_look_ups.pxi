@@ -14,35 +14,37 @@ cpdef object looked_up(StandIn table, indices):
     cdef Layout layout
     cdef Node node, entries
     cdef bint at_once
-    if not (type(indices) is StandIn or is_numeric(indices)) or not run.is_open:
-        return None
-    if (not c.is_integer(code_of(indices)) or code_of(table) & SWAPPED
-            or geometry(table).rank != 1 or table.size < 2 or indices.size < max(run.threshold, 2)):
-        return None
-    run.lock()
-    try:
-        run.settle()
-        table.computed()
-        shape = geometry(indices)
-        layout, at_once = layout_of(&shape, 1), False
-        if layout is None or repeats(shape) or not layout.is_in_c_order():
+    with cython.critical_section(LOCK):
+        if not (type(indices) is StandIn or is_numeric(indices)) or not run.is_open:
             return None
-        entries = node_of(table, run, layout, &at_once)
-        entries.is_table = True
-        node = node_of(indices, run, layout, &at_once)
-        drop_lines(run, node)
-        if node.cost >= KEEP_COST:
-            run.fill([memory_for(run, node)])
-        result = None
-        if are_within(run, node, layout, table.size):
-            node = call_node(
-                0, entries.type, LOOK_UP_COST, layout, run.blame(None), node, entries, None)
-            node.action = c.LOOK_UP
-            result = result_of(run, node, at_once)
-    finally:
-        run.unlock()
-    run.report()
-    return result
+        if (not c.is_integer(code_of(indices)) or code_of(table) & SWAPPED
+                or geometry(table).rank != 1 or elements_in(table) < 2
+                or elements_in(indices) < max(run.threshold, 2)):
+            return None
+        run.lock()
+        try:
+            run.settle()
+            table.computed()
+            shape = geometry(indices)
+            layout, at_once = layout_of(&shape, 1), False
+            if layout is None or repeats(shape) or not layout.is_in_c_order():
+                return None
+            entries = node_of(table, run, layout, &at_once)
+            entries.is_table = True
+            node = node_of(indices, run, layout, &at_once)
+            drop_lines(run, node)
+            if node.cost >= KEEP_COST:
+                run.fill([memory_for(run, node)])
+            result = None
+            if are_within(run, node, layout, elements_in(table)):
+                node = call_node(
+                    0, entries.type, LOOK_UP_COST, layout, run.blame(None), node, entries, None)
+                node.action = c.LOOK_UP
+                result = result_of(run, node, at_once)
+        finally:
+            run.unlock()
+        run.report()
+        return result
 
 
 cdef bint are_within(Run run, Node indices, Layout layout, ptrdiff_t length) except -1:

@@ -15,7 +15,7 @@ from cpython.long cimport PyLong_AsDouble
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from cpython.object cimport Py_EQ, Py_GE, Py_GT, Py_LE, Py_LT, Py_NE, PyObject, PyObject_CallObject
 from cpython.pythread cimport PyThread_get_thread_ident
-from cpython.ref cimport Py_INCREF
+from cpython.ref cimport Py_DECREF, Py_INCREF
 from cpython.tuple cimport PyTuple_GetItem, PyTuple_New, PyTuple_SetItem
 from libc.float cimport FLT_MAX, FLT_MIN
 from libc.stddef cimport ptrdiff_t
@@ -53,6 +53,7 @@ def connect(given):
     hooks = given
 
 
+include "_threads.pxi"
 include "_layouts.pxi"
 include "_nodes.pxi"
 include "_lines.pxi"

@@ -30,12 +30,14 @@ cdef class Memory:
 
     def __dealloc__(self):
         if self.run is not None:
-            if self.node is not None:
-                self.hold(None)
-            self.run.orphaned -= self.orphaned
+            with cython.critical_section(LOCK):
+                if self.node is not None:
+                    self.hold(None)
+                self.run.orphaned -= self.orphaned
 
     cdef void hold(self, Node node) noexcept:
         """Makes `node` the content. With None, the content is no longer postponed."""
+        cdef bint was_postponed = self.node is not None
         if self.node is not None:
             self.node.owner = NULL
             self.run.postponed -= 1
@@ -55,6 +57,17 @@ cdef class Memory:
         self.node = node
         if self.seen is not None:
             self.seen = None
+        # With no GIL, a thread could follow a pointer to a Memory that another has begun to free.
+        # So there the list does keep them alive, until `drop_if_unused`.
+        if HAS_NO_GIL and node is not None:
+            Py_INCREF(self)
+        if HAS_NO_GIL and was_postponed:
+            Py_DECREF(self)
+
+    cdef inline void drop_if_unused(self) noexcept:
+        """Forgets a postponed value that only the list and the caller refer to."""
+        if HAS_NO_GIL and self.node is not None and c.references(<void*>self) == 2:
+            self.hold(None)
 
     cdef object home(self):
         if self.array is None:
@@ -142,7 +155,8 @@ cdef class Node:
 
     def __dealloc__(self):
         if self.memory is not None:
-            self.memory.readers -= 1
+            with cython.critical_section(LOCK):
+                self.memory.readers -= 1
 
     cdef void read_from(self, array, Memory memory) noexcept:
         if self.memory is not None:

@@ -52,7 +52,8 @@ cdef class Operation:
         return rule
 
     def __call__(self, *operands):
-        return apply(self, operands, None)
+        with cython.critical_section(LOCK):
+            return apply(self, operands, None)
 
 
 cdef dict operations = {}
@@ -93,6 +94,15 @@ cdef c.pyops_fuse_array geometry(x) noexcept:
     if (<StandIn>x).memory.node is None:
         return describe((<StandIn>x).memory.array)
     return (<StandIn>x).memory.node.layout.describe()
+
+
+cdef ptrdiff_t elements_in(x) except -1:
+    """For a stand-in or an array."""
+    if type(x) is not StandIn:
+        return c.size_of(x)
+    if (<StandIn>x).array is None and (<StandIn>x).waits():
+        return (<StandIn>x).memory.node.layout.size
+    return c.size_of((<StandIn>x).real())
 
 
 cdef inline bint is_postponed(x) noexcept:

@@ -58,8 +58,10 @@ cdef class Receipt:
         for i in range(0, len(self.items), 3):
             now = PyDict_GetItem(
                 <object>PyList_GetItem(self.items, i), <object>PyList_GetItem(self.items, i + 1))
-            if now and not is_as_good(now, PyList_GetItem(self.items, i + 2)):
-                return False
+            if now and now != PyList_GetItem(self.items, i + 2):
+                value = self.items[i].get(self.items[i + 1])  # Another thread may free `now`.
+                if not is_as_good(<PyObject*>value, PyList_GetItem(self.items, i + 2)):
+                    return False
         for i in range(0, len(self.attributes), 3):
             try:
                 value = getattr(<object>PyList_GetItem(self.attributes, i),

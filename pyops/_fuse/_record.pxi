@@ -236,24 +236,27 @@ def like(StandIn x, dtype, bint in_c_order, value, route=None):
     cdef Node node
     cdef bint at_once
     cdef int code = dtype.num
-    if not (run.is_open and has_kernels(code) and dtype.isnative and dtype.metadata is None):
+    if not (has_kernels(code) and dtype.isnative and dtype.metadata is None):
         return None
-    if route is None and (x.size < run.threshold or not x.ndim
-                          or cast_route(code_of(value), code) is None):
-        return None
-    run.lock()
-    try:
-        run.settle()
-        shape = geometry(x)
-        if repeats(shape) and route is None:  # NumPy orders such axes by another rule.
+    with cython.critical_section(LOCK):
+        if not run.is_open:
             return None
-        layout, blame = layout_of(&shape, 1, in_c_order), run.blame(b"cast")
-        at_once = blame.is_urgent or layout.size < run.threshold or not layout.rank
-        node = node_of(x, run, layout, &at_once) if value is x else number_node(value, code)
-        if route is not None:
-            node = along(route, node, layout, blame)
-        result = result_of(run, copied(node, code, layout, blame), at_once)
-    finally:
-        run.unlock()
-    run.report()
-    return result
+        if route is None and (elements_in(x) < run.threshold or not geometry(x).rank
+                              or cast_route(code_of(value), code) is None):
+            return None
+        run.lock()
+        try:
+            run.settle()
+            shape = geometry(x)
+            if repeats(shape) and route is None:  # NumPy orders such axes by another rule.
+                return None
+            layout, blame = layout_of(&shape, 1, in_c_order), run.blame(b"cast")
+            at_once = blame.is_urgent or layout.size < run.threshold or not layout.rank
+            node = node_of(x, run, layout, &at_once) if value is x else number_node(value, code)
+            if route is not None:
+                node = along(route, node, layout, blame)
+            result = result_of(run, copied(node, code, layout, blame), at_once)
+        finally:
+            run.unlock()
+        run.report()
+        return result

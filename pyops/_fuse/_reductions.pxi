@@ -69,6 +69,11 @@ cdef Node reduction_node(Node operand, int kind, Lines lines, Blame blame):
 
 cpdef object reduced(StandIn x, int kind, axis, bint keepdims):
     """None leaves it to the reductions' own functions, as it does any bad argument."""
+    with cython.critical_section(LOCK):
+        return reduced_by_any_route(x, kind, axis, keepdims)
+
+
+cdef inline object reduced_by_any_route(StandIn x, int kind, axis, bint keepdims):
     cdef Run run = x.run
     cdef c.pyops_fuse_array shape = geometry(x)
     cdef int type = code_of(x)
@@ -161,7 +166,8 @@ cdef object reduced_directly(Run run, array, int kind, uint64_t axes, bint keepd
 
 def without_axes(StandIn x, axis):
     """For a new value that has kept the axes of a reduction."""
-    return squeezed(x, axes_of(axis, geometry(x).rank))
+    with cython.critical_section(LOCK):
+        return squeezed(x, axes_of(axis, geometry(x).rank))
 
 
 cdef object squeezed(StandIn x, uint64_t axes):

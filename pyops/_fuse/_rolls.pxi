@@ -9,19 +9,20 @@ def rolled(StandIn x, tuple shifts):
     """For a shift from 0 up to the length, along each axis. None leaves it to NumPy."""
     cdef Run run = x.run
     cdef Node node
-    if (not run.is_open or not run.hides(x.memory) or x.size < max(run.threshold, 2)
-            or code_of(x) & SWAPPED or repeats(geometry(x))):
-        return None
-    run.lock()
-    try:
-        node = array_node(x.computed(), x.memory)
-        node.shifts = shifts
-        node = copied(node, node.type, layout_of_array(node.array), run.blame(None))
-        result = result_of(run, node, False)
-    finally:
-        run.unlock()
-    run.report()
-    return result
+    with cython.critical_section(LOCK):
+        if (not run.is_open or not run.hides(x.memory) or elements_in(x) < max(run.threshold, 2)
+                or code_of(x) & SWAPPED or repeats(geometry(x))):
+            return None
+        run.lock()
+        try:
+            node = array_node(x.computed(), x.memory)
+            node.shifts = shifts
+            node = copied(node, node.type, layout_of_array(node.array), run.blame(None))
+            result = result_of(run, node, False)
+        finally:
+            run.unlock()
+        run.report()
+        return result
 
 
 cdef int unroll(Node node) except -1:

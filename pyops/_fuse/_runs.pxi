@@ -34,6 +34,9 @@ def _errstate_variable():
 
 
 cdef dict WARNINGS = vars(warnings)
+# From Python 3.14, and by default if it is free-threaded, catch_warnings sets a context variable.
+cdef object get_filters = (
+    warnings._get_filters if getattr(sys.flags, "context_aware_warnings", False) else None)
 cdef object ERRSTATE = _errstate_variable()
 cdef object get_errstate = ERRSTATE.get
 cdef dict FLAGS = {"divide": c.FE_DIVBYZERO, "over": c.FE_OVERFLOW, "under": c.FE_UNDERFLOW,
@@ -46,6 +49,16 @@ cdef class Errstate:
     cdef object value  # of ERRSTATE
     cdef bint interrupts  # It raises or calls.
     cdef int heeded  # the FP flags that it does not ignore
+
+
+cdef inline object filters_now():
+    return WARNINGS["filters"] if get_filters is None else get_filters()
+
+
+cdef inline bint filters_are(filters) except -1:
+    if get_filters is None:
+        return PyDict_GetItem(WARNINGS, "filters") == <PyObject*>filters
+    return get_filters() is filters
 
 
 cdef Errstate known_errstate = Errstate()
@@ -157,7 +170,7 @@ cdef class Run:
     cdef Memory waiting_memory
 
     cdef inline int lock(self) except -1:
-        """The GIL makes this atomic. Threads so rarely share a run that they may as well poll."""
+        """LOCK makes this atomic. Threads so rarely share a run that they may as well poll."""
         cdef long thread = PyThread_get_thread_ident()
         while self.locks and self.holder != thread:
             time.sleep(1e-4)
@@ -179,6 +192,11 @@ cdef class Run:
             self.spares = []
         return spare_or_new(self.spares, layout, type)
 
+    cdef inline int log_interruption(self, cause) except -1:
+        if self.log is not None:
+            self.log.interrupted(cause)
+        return 0
+
     cdef Blame blame(self, bytes name):
         cdef Blame blame = Blame.__new__(Blame)
         self.serial += 1
@@ -186,8 +204,7 @@ cdef class Run:
         blame.name = name
         blame.errstate = errstate_now()
         # Inside warnings.catch_warnings, a late warning would meet other filters.
-        blame.is_urgent = (blame.errstate.interrupts
-                           or PyDict_GetItem(WARNINGS, "filters") != <PyObject*>self.filters)
+        blame.is_urgent = blame.errstate.interrupts or not filters_are(self.filters)
         return blame
 
     cdef int note_error(self, Blame blame, int flags) except -1:
@@ -208,7 +225,7 @@ cdef class Run:
         """Warns or raises for each operation in the program's order, under its own errstate."""
         cdef Blame blame
         errors, self.errors = sorted(self.errors, key=operator.itemgetter(0, 1)), None
-        if self.is_open and WARNINGS["filters"] is not self.filters:
+        if self.is_open and not filters_are(self.filters):
             self.errors = [row for row in errors if not (<Blame>row[3]).is_urgent] or None
             errors = [row for row in errors if (<Blame>row[3]).is_urgent]
         for _, _, flags, blame in errors:
@@ -226,6 +243,10 @@ cdef class Run:
         while memory:
             found.append(<Memory>memory)
             memory = (<Memory>memory).older
+        if HAS_NO_GIL:
+            for i in range(len(found)):
+                (<Memory>PyList_GetItem(found, i)).drop_if_unused()
+            found = [x for x in found if (<Memory>x).node is not None]
         if self.postponed > 1:
             found.reverse()
         return found
@@ -380,27 +401,31 @@ cdef class Run:
         return self.report()
 
     cpdef expose(self, Memory memory):
-        if self.hides(memory):
-            self.lock()
-            try:
-                self.prepare(memory, &EVERYWHERE)
-                memory.exposed = True
-            finally:
-                self.unlock()
+        with cython.critical_section(LOCK):
+            if self.hides(memory):
+                self.lock()
+                try:
+                    self.prepare(memory, &EVERYWHERE)
+                    memory.exposed = True
+                finally:
+                    self.unlock()
 
     cpdef expose_all(self):
-        if not self.has_memory:
-            self.exposes_all = True
-            return
-        self.lock()
-        try:
-            self.settle()
-            self.fill(self.all_postponed())
-            self.exposes_all = True
-        finally:
-            self.unlock()
-        self.report()
+        with cython.critical_section(LOCK):
+            if not self.has_memory:
+                self.exposes_all = True
+                return
+            self.lock()
+            try:
+                self.settle()
+                self.fill(self.all_postponed())
+                self.exposes_all = True
+            finally:
+                self.unlock()
+            self.report()
 
     def stand_in(self, array, Memory memory):
         """For `array`, which is a part of `memory`. None if it can have no stand-in."""
-        return new_stand_in(self, array, memory) if is_numeric(array) and array.size else None
+        with cython.critical_section(LOCK):
+            is_wrapped = is_numeric(array) and c.size_of(array)
+            return new_stand_in(self, array, memory) if is_wrapped else None

@@ -10,7 +10,7 @@ cdef enum:
 
 
 cdef inline bint is_idle(list spares, Py_ssize_t i) noexcept:
-    return c.references(PyList_GetItem(spares, i)) == 1
+    return has_one_reference(PyList_GetItem(spares, i))
 
 
 cdef object spare_or_new(list spares, Layout layout, int type):

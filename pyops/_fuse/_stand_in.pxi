@@ -10,7 +10,8 @@ cdef Operation NEGATIVE = Operation(np.negative), POSITIVE = Operation(np.positi
 cdef Operation ABSOLUTE = Operation(np.absolute), POWER = Operation(np.power)
 cdef Operation SQUARE = Operation(np.square), SQRT = Operation(np.sqrt)
 cdef Operation RECIPROCAL = Operation(np.reciprocal)
-cdef object GETITEM = operator.getitem, MATMUL = operator.matmul
+cdef object GETITEM = operator.getitem, SETITEM = operator.setitem, MATMUL = operator.matmul
+cdef object ITEMGETTER = operator.itemgetter, TRANSPOSE = np.transpose
 cdef dict OPERATORS = vars(operator)
 cdef dict COMPARISONS = {
     Py_EQ: (Operation(np.equal), operator.eq),
@@ -24,35 +25,44 @@ cdef dict COMPARISONS = {
 
 cdef object operate(Operation operation, str name, x, y):
     """`name` is the operator's in the operator module, for NumPy to decide what it means."""
-    result = apply_to_two(operation, x, y, None)
+    if HAS_NO_GIL:
+        with cython.critical_section(LOCK):
+            result = apply_to_two(operation, x, y, None)
+    else:
+        result = apply_to_two(operation, x, y, None)
     return forward(OPERATORS[name], (x, y), None, READS) if result is None else result
 
 
 cdef object operate_on_one(Operation operation, str name, x):
-    result = apply(operation, (x,), None)
+    with cython.critical_section(LOCK):
+        result = apply(operation, (x,), None)
     return forward(OPERATORS[name], (x,), None, READS) if result is None else result
 
 
 cdef object update(Operation operation, str name, StandIn x, other):
-    result = None if operation is None else apply_to_two(operation, x, other, x)
-    if result is None:
-        x.writable()
-        return forward(OPERATORS[name], (x, other), None, READS)
-    return result
+    with cython.critical_section(LOCK):
+        result = None if operation is None else apply_to_two(operation, x, other, x)
+        if result is None:
+            x.writable()
+            return forward(OPERATORS[name], (x, other), None, READS)
+        return result
 
 
 cdef object power(StandIn x, exponent, out):
     """With the short cuts of NumPy's own `**`."""
-    cdef int code = code_of(x) & ~SWAPPED
-    cdef bint is_inexact = code >= c.NPY_FLOAT
-    if code == c.NPY_BOOL:  # The result's type depends on the release of NumPy.
-        return None
-    if type(exponent) is int or (is_inexact and is_float(exponent)):
-        if exponent == 2:
-            return apply(SQUARE, (x,), out)
-        if is_inexact and (exponent == 0.5 or exponent == -1):
-            return apply(RECIPROCAL if exponent == -1 else SQRT, (x,), out)
-    return apply_to_two(POWER, x, exponent, out)
+    cdef int code
+    cdef bint is_inexact
+    with cython.critical_section(LOCK):
+        code = code_of(x) & ~SWAPPED
+        is_inexact = code >= c.NPY_FLOAT
+        if code == c.NPY_BOOL:  # The result's type depends on the release of NumPy.
+            return None
+        if type(exponent) is int or (is_inexact and is_float(exponent)):
+            if exponent == 2:
+                return apply(SQUARE, (x,), out)
+            if is_inexact and (exponent == 0.5 or exponent == -1):
+                return apply(RECIPROCAL if exponent == -1 else SQRT, (x,), out)
+        return apply_to_two(POWER, x, exponent, out)
 
 
 # For each of NumPy's functions, what pyops._fuse.functions.harmless_arguments gives.
@@ -112,11 +122,19 @@ cdef class StandIn:
     def __dealloc__(self):
         if self.run is None:
             return
+        if HAS_NO_GIL:
+            with cython.critical_section(LOCK):
+                self.leave()
+        else:
+            self.leave()
+
+    cdef inline void leave(self) noexcept:
         self.run.alive -= 1
         if self.memory is not None:
             self.memory.users -= 1
             if not self.memory.users:
                 self.memory.orphan()
+                self.memory.drop_if_unused()
 
     cdef inline bint waits(self) noexcept:
         return self.memory is not None and self.memory.node is not None
@@ -177,107 +195,122 @@ cdef class StandIn:
 
     @property
     def T(self):
-        return self.view(self.real().T, np.transpose)
+        array = outline(self).T
+        with cython.critical_section(LOCK):
+            return self.view(array, TRANSPOSE)
 
     def __array_function__(self, function, kinds, tuple args, dict kwargs):
-        cdef bint is_tiny = self.array is not None and c.size_of(self.array) < self.run.threshold
+        cdef bint is_tiny
         harmless = readers.get(function)
         if harmless is None:
             harmless = readers[function] = hooks.harmless_arguments(function)
-        if not kwargs and len(args) <= <Py_ssize_t>(<tuple>harmless)[<int>is_tiny]:
-            result = forward_simply(function, args)
-            if result is not NOT_SIMPLE:
-                return result
+        with cython.critical_section(LOCK):
+            is_tiny = self.array is not None and c.size_of(self.array) < self.run.threshold
+            if not kwargs and len(args) <= <Py_ssize_t>(<tuple>harmless)[<int>is_tiny]:
+                result = forward_simply(function, args)
+                if result is not NOT_SIMPLE:
+                    return result
         only_arrays = all([kind is StandIn or kind is np.ndarray for kind in kinds])
         return hooks.call_function(function, only_arrays, args, kwargs)
 
     @property
     def shape(self):
-        if self.array is None and self.waits():
-            layout = self.memory.node.layout
-            return tuple([layout.shape[axis] for axis in range(layout.rank)])
-        return self.real().shape
+        with cython.critical_section(LOCK):
+            if self.array is None and self.waits():
+                layout = self.memory.node.layout
+                return tuple([layout.shape[axis] for axis in range(layout.rank)])
+            array = self.real()
+        return array.shape
 
     @property
     def dtype(self):
-        if self.array is None and self.waits():
-            return <object>DTYPES[self.memory.node.type]
-        return <object>c.dtype_of(self.real())
+        with cython.critical_section(LOCK):
+            if self.array is None and self.waits():
+                return <object>DTYPES[self.memory.node.type]
+            return <object>c.dtype_of(self.real())
 
     @property
     def ndim(self):
-        return geometry(self).rank
+        with cython.critical_section(LOCK):
+            return geometry(self).rank
 
     @property
     def size(self):
-        if self.array is None and self.waits():
-            return self.memory.node.layout.size
-        return c.size_of(self.real())
+        with cython.critical_section(LOCK):
+            return elements_in(self)
 
     def __len__(self):
-        cdef c.pyops_fuse_array shape = geometry(self)
-        return shape.shape[0] if shape.rank else len(self.real())
+        cdef c.pyops_fuse_array shape
+        with cython.critical_section(LOCK):
+            shape = geometry(self)
+            return shape.shape[0] if shape.rank else len(self.real())
 
     def __iter__(self):
-        cdef int rank = geometry(self).rank
-        if not rank or (rank == 1 and self.memory is None):
-            return iter(self.real())
+        cdef int rank
+        with cython.critical_section(LOCK):
+            rank = geometry(self).rank
+            if not rank or (rank == 1 and self.memory is None):
+                return iter(self.real())
         return Items(self)
 
     def __getitem__(self, key):
-        if not is_basic(key):
-            result = looked_up(self, key)
-            if result is not None:
-                return result
-            return forward(GETITEM, (self, key), None, READS, "indexing with an array")
-        if self.memory is None or (self.memory.node is None and self.run.waiting is None):
+        with cython.critical_section(LOCK):
+            if not is_basic(key):
+                result = looked_up(self, key)
+                if result is not None:
+                    return result
+                return forward(GETITEM, (self, key), None, READS, "indexing with an array")
+            if self.memory is None or (self.memory.node is None and self.run.waiting is None):
+                result = self.real()[key]
+                return self.view(result, None) if c.is_array(result) else result
+            if not is_constant(key):  # The view may be made again later, of each operand.
+                self.computed()
             result = self.real()[key]
-            return self.view(result, None) if c.is_array(result) else result
-        if not is_constant(key):  # The view may be made again later, of each operand.
-            self.computed()
-        result = self.real()[key]
-        if c.is_array(result):
-            return self.view(result, operator.itemgetter(key))
-        if self.run.log is not None and self.waits():
-            self.run.log.interrupted("reading one element")
-        return self.computed()[key]
+            if c.is_array(result):
+                return self.view(result, ITEMGETTER(key))
+            if self.waits():
+                self.run.log_interruption("reading one element")
+            return self.computed()[key]
 
     def __setitem__(self, key, value):
         cdef Span span
-        if not (is_basic(key) and (is_float(value) or type(value) is StandIn or is_inert(value)
-                                   or is_numeric(value))):
-            self.writable()
-            forward(operator.setitem, (self, key, value), None, READS, "assignment")
-            return
-        if type(value) is StandIn:
-            if (<StandIn>value).waits() and (<StandIn>value).run is self.run:
-                part = self.computed()[key]
-                if c.is_array(part) and c.size_of(part):
-                    if assign(new_stand_in(self.run, part, self.memory), value):
-                        return
-            value = (<StandIn>value).computed()
-        if self.memory is not None:
-            self.computed()
-            if self.memory.readers:
-                part = self.real()[key]
-                span = EVERYWHERE
-                if c.is_array(part):
-                    span = span_of(part)
-                self.run.prepare(self.memory, &span)
-        self.real()[key] = value
+        with cython.critical_section(LOCK):
+            if not (is_basic(key) and (is_float(value) or type(value) is StandIn or is_inert(value)
+                                       or is_numeric(value))):
+                self.writable()
+                forward(SETITEM, (self, key, value), None, READS, "assignment")
+                return
+            if type(value) is StandIn:
+                if (<StandIn>value).waits() and (<StandIn>value).run is self.run:
+                    part = self.computed()[key]
+                    if c.is_array(part) and c.size_of(part):
+                        if assign(new_stand_in(self.run, part, self.memory), value):
+                            return
+                value = (<StandIn>value).computed()
+            if self.memory is not None:
+                self.computed()
+                if self.memory.readers:
+                    part = self.real()[key]
+                    span = EVERYWHERE
+                    if c.is_array(part):
+                        span = span_of(part)
+                    self.run.prepare(self.memory, &span)
+            self.real()[key] = value
 
     def __delitem__(self, key):
-        del self.real()[key]
+        with cython.critical_section(LOCK):
+            del self.real()[key]
 
     def __getbuffer__(self, Py_buffer* buffer, int flags):
-        if self.run.log is not None:
-            self.run.log.interrupted("conversion to a NumPy array")
-        self.run.has_lent = True
-        c.lend(self.release(), buffer, flags)
+        with cython.critical_section(LOCK):
+            self.run.log_interruption("conversion to a NumPy array")
+            self.run.has_lent = True
+            c.lend(self.release(), buffer, flags)
 
     def __richcmp__(self, other, int op):
         operation, function = COMPARISONS[op]
-        result = apply_to_two(operation, self, other, None)
+        with cython.critical_section(LOCK):
+            result = apply_to_two(operation, self, other, None)
         return forward(function, (self, other), None, READS) if result is None else result
 
     def __pow__(self, other, modulus):
@@ -420,23 +453,24 @@ cdef class StandIn:
 
 cdef object array_ufunc(PyObject* _self, PyObject** args, Py_ssize_t count, PyObject* keywords):
     """StandIn.__array_ufunc__. As a def, it would make a tuple and a dict for each call."""
-    cdef Operation operation = None
+    cdef Operation operation
     cdef Py_ssize_t i
     if count < 2:
         raise TypeError("__array_ufunc__ takes a ufunc, a method and the inputs")
     is_call = not c.PyUnicode_CompareWithASCIIString(<str?>args[1], "__call__")
-    if is_call and count - 2 <= MAX_OPERANDS:
-        operation = operation_of(<object>args[0])
     options = out = None
     if keywords:
         options = {name: <object>args[count + i] for i, name in enumerate(<tuple>keywords)}
         outs = options.get("out", ())
         if len(options) == 1 == len(outs):
             out = outs[0]
-    if operation is not None and operation.inputs == count - 2 and (out is not None or not options):
-        result = apply_to(operation, args + 2, count - 2, out)
-        if result is not None:
-            return result
+    if is_call and count - 2 <= MAX_OPERANDS and (out is not None or not options):
+        with cython.critical_section(LOCK):
+            operation = operation_of(<object>args[0])
+            if operation is not None and operation.inputs == count - 2:
+                result = apply_to(operation, args + 2, count - 2, out)
+                if result is not None:
+                    return result
     ufunc, method = <object>args[0], <object>args[1]
     return forward(ufunc if is_call else getattr(ufunc, method),
                    tuple([<object>args[i] for i in range(2, count)]), options,
@@ -463,7 +497,8 @@ cdef class Items:
         return self
 
     def __next__(self):
-        if self.index >= len(self.source):
-            raise StopIteration
-        self.index += 1
-        return self.source[self.index - 1]
+        with cython.critical_section(LOCK):
+            if self.index >= len(self.source):
+                raise StopIteration
+            self.index += 1
+            return self.source[self.index - 1]

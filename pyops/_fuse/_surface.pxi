@@ -16,14 +16,15 @@ cdef class Method:
     def __call__(self, /, *args, **kwargs):
         cdef StandIn x = <StandIn?>args[0]
         cdef Py_ssize_t i
-        if not kwargs and x.array is not None and c.size_of(x.array) < x.run.threshold:
-            for i in range(1, len(args)):
-                if type(args[i]) is StandIn or c.is_any_array(args[i]):
-                    break
-            else:
-                result = forward_simply(self.quick, args)
-                if result is not NOT_SIMPLE:
-                    return result
+        with cython.critical_section(LOCK):
+            if not kwargs and x.array is not None and c.size_of(x.array) < x.run.threshold:
+                for i in range(1, len(args)):
+                    if type(args[i]) is StandIn or c.is_any_array(args[i]):
+                        break
+                else:
+                    result = forward_simply(self.quick, args)
+                    if result is not NOT_SIMPLE:
+                        return result
         return self.general(*args, **kwargs)
 
 
@@ -38,11 +39,13 @@ cdef class Proxy:
 
     def __cinit__(self, Run run not None, held):
         self._pyops_run, self._pyops_held = run, held
-        run.alive += 1
+        with cython.critical_section(LOCK):
+            run.alive += 1
 
     def __dealloc__(self):
         if self._pyops_run is not None:
-            self._pyops_run.alive -= 1
+            with cython.critical_section(LOCK):
+                self._pyops_run.alive -= 1
 
 
 # These are functions, since a stand-in has no attributes that an array lacks.
@@ -57,20 +60,24 @@ def memory_of(StandIn x):
 
 def outline(StandIn x):
     """An array with the shape, type and strides of `x`. Its elements are not to be read."""
-    return x.real()
+    with cython.critical_section(LOCK):
+        return x.real()
 
 
 def computed(StandIn x):
     """The array, to read before any stand-in is used again."""
-    return x.computed()
+    with cython.critical_section(LOCK):
+        return x.computed()
 
 
 def viewed(StandIn x, step):
     """`step(x)`, which must be a view that does not depend on the strides; or "real" or "imag"."""
-    array = getattr(x.real(), step) if type(step) is str else step(x.real())
-    return x if array is x.real() else x.view(array, step)
+    with cython.critical_section(LOCK):
+        array = getattr(x.real(), step) if type(step) is str else step(x.real())
+        return x if array is x.real() else x.view(array, step)
 
 
 def adopt(StandIn source, array):
     """For a new array that was computed from `source`."""
-    return fresh(source.run, array) if source.run.is_open and is_numeric(array) else array
+    with cython.critical_section(LOCK):
+        return fresh(source.run, array) if source.run.is_open and is_numeric(array) else array

@@ -133,7 +133,7 @@ expected = [call() for call in calls]
 def test_every_function_runs_on_the_smallest_stack():
     code = """
 import threading
-threading.stack_size(32768)
+threading.stack_size(32768 if sys.version_info < (3, 14) else 53248)
 def work():
     print(all(np.array_equal(call(), result) for call, result in zip(calls, expected)))
     with np.errstate(divide="call", call=lambda kind, _: print(kind)):

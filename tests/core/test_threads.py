@@ -15,6 +15,8 @@ from sampling import scaled
 
 import pyops as po
 
+pytestmark = pytest.mark.threads
+
 COUNT = 70_000  # Four ranges, for a costly function.
 
 
