@@ -1,10 +1,18 @@
-"""The command line: `python -m pyops info | bench | check | run SCRIPT`."""
+"""The command line: `python -m pyops info | bench | check | run`."""
 
 import argparse
 import sys
 
 import pyops
 from pyops._cli.bench import elementwise
+
+
+def _split(words: list[str]) -> tuple[list[str], list[str]]:
+    """Ours, and those after the name of a program to run, which argparse must not read."""
+    if words[:1] != ["run"]:
+        return words, []
+    end = 3 if words[1:2] in (["-m"], ["--"]) else 2
+    return words[:end], words[end:]
 
 
 def main() -> int:
@@ -16,10 +24,16 @@ def main() -> int:
         commands.add_parser("bench", help="time the math functions beside NumPy, SciPy and PyTorch")
     )
     commands.add_parser("check", help="test this installation's accuracy, in a few seconds")
-    runner = commands.add_parser("run", help="run a script with NumPy's ufuncs accelerated")
-    runner.add_argument("script")
-    runner.add_argument("arguments", nargs=argparse.REMAINDER)
-    options = parser.parse_args()
+    runner = commands.add_parser(
+        "run",
+        help="run a script or a module with NumPy's and SciPy's ufuncs accelerated",
+        usage="%(prog)s [-h] (SCRIPT | -m MODULE) [ARGS ...]",
+    )
+    program = runner.add_mutually_exclusive_group(required=True)
+    program.add_argument("script", nargs="?", metavar="SCRIPT", help="as for python")
+    program.add_argument("-m", dest="module", help="as for python -m")
+    own, arguments = _split(sys.argv[1:])
+    options = parser.parse_args(own)
 
     if options.command == "info":
         pyops.show_config()
@@ -32,8 +46,9 @@ def main() -> int:
     else:
         from pyops._cli import run
 
-        # argparse would drop a "--" that is the script's.
-        return run.main(options.script, sys.argv[sys.argv.index(options.script, 2) + 1 :])
+        if options.module is not None:
+            return run.module(options.module, arguments)
+        return run.script(options.script, arguments)
     return 0
 
 

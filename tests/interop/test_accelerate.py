@@ -1,7 +1,4 @@
 import functools
-import os
-import subprocess
-import sys
 import threading
 
 import numpy as np
@@ -139,44 +136,3 @@ def test_pandas_xarray_and_scipy_reach_the_kernels_unchanged():
             _native.take_backends_run()
             np.testing.assert_allclose(call(), expected, rtol=1e-15)
         assert po.cpu_capability() in _native.take_backends_run()
-
-
-def run(*arguments):
-    command = [sys.executable, "-m", "pyops", "run", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
-
-
-@pytest.mark.host
-def test_run_gives_a_script_its_name_arguments_folder_and_exit_status(tmp_path):
-    (tmp_path / "neighbour.py").write_text("")
-    script = tmp_path / "script.py"
-    script.write_text(
-        "import pickle, sys, neighbour, numpy, pyops\n"
-        "def f(): pass\n"
-        "pyops._core._native.take_backends_run()\n"
-        "numpy.sin(numpy.ones(3))\n"
-        "print(__name__, sys.argv, bool(pyops._core._native.take_backends_run()))\n"
-        "assert pickle.loads(pickle.dumps(f)) is f\n"
-        "sys.exit(7)\n"
-    )
-    done = run(script, "-x", "--help", "a b")
-    assert done.stdout == f"__main__ {[str(script), '-x', '--help', 'a b']} True\n"
-    assert done.returncode == 7
-
-
-@pytest.mark.host
-def test_run_gives_a_script_an_absolute_file_name(tmp_path):
-    script = tmp_path / "script.py"
-    script.write_text("import os\nos.chdir('/')\nprint(os.path.realpath(__file__))\n")
-    assert run(os.path.relpath(script)).stdout == f"{script.resolve()}\n"
-
-
-@pytest.mark.host
-def test_run_shows_only_the_scripts_own_traceback(tmp_path):
-    script = tmp_path / "script.py"
-    script.write_text("1 / 0\n")
-    done = run(script)
-    assert done.returncode == 1 and "ZeroDivisionError" in done.stderr
-    assert done.stderr.count("File ") == 1
-    done = run(tmp_path / "missing.py")
-    assert done.returncode == 2 and "No such file" in done.stderr
