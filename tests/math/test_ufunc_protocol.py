@@ -98,8 +98,10 @@ def test_reduce_finds_one_nan_anywhere(backend, dtype):
 
 def test_add_reduce_is_pairwise(backend):
     x = np.full(max(50_000, scaled(3_000_000)), 0.1, np.float32)
-    assert po.add.reduce(x) == pytest.approx(x.size * float(x[0]), rel=5e-7)
-    assert po.add.reduce(x[::-2]) == pytest.approx(x.size / 2 * float(x[0]), rel=5e-7)
+    with np.errstate():  # It restores the buffer's size.
+        np.setbufsize(2**22)  # NumPy 2.2 gives any loop one buffer at a time, as it does its own.
+        assert po.add.reduce(x) == pytest.approx(x.size * float(x[0]), rel=5e-7)
+        assert po.add.reduce(x[::-2]) == pytest.approx(x.size / 2 * float(x[0]), rel=5e-7)
 
 
 def test_where_leaves_other_elements_alone_and_unread(backend):
