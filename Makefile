@@ -10,13 +10,14 @@ NATIVE := $(shell find src cmake pyops tests/vec -type f ! -name '*.pyc' ! -name
 FORMATTED := $(shell find benchmarks src tests tools -regex '.*\.\(h\|c\|cpp\|cu\|cuh\)')
 BUILD_SETTINGS ?=
 BENCHMARKS ?= routes accelerate slow_calls overheads awkward_data element_types reductions sweep pooling gather fusion programs likelihoods
-PIP := $(PYTHON) -m pip install --quiet --disable-pip-version-check
+PIP := $(PYTHON) -m pip install --disable-pip-version-check
 
 .PHONY: demo test lint format matrix digests sanitize bench prove dist clean
 .PRECIOUS: $(VENV)/.has-%
 
 demo: $(INSTALLED)
 	$(PYTHON) -m pyops bench --quick
+	$(PYTHON) -m benchmarks.demo
 
 test: $(INSTALLED) $(VENV)/.has-test
 	$(PYTHON) -m pytest $(PYTEST_ARGS)
@@ -51,7 +52,7 @@ prove: $(INSTALLED) $(VENV)/.has-prove
 	$(PYTHON) -m tools.prove $(FUNCTIONS)
 
 dist: $(VENV)/.has-dist
-	tools/dist.sh
+	$(PYTHON) -m tools.release $(if $(CPUS),--cpus $(CPUS)) $(if $(STEPS),--steps $(STEPS))
 
 clean:
 	rm -rf $(VENV) build dist
@@ -60,12 +61,14 @@ $(PYTHON):
 	python3 -m venv $(VENV) || { rm -f $(PYTHON); exit 1; }
 
 $(VENV)/.has-%: requirements/%.txt | $(PYTHON)
-	$(PIP) --requirement $<
+	@echo "Installing $< in $(VENV)."
+	@$(PIP) --quiet --requirement $<
 	@touch $@
 
+# With --verbose, pip shows Ninja's count of the files. Ninja cannot share the job pipe of a make -j.
 $(INSTALLED): pyproject.toml $(NATIVE) $(VENV)/.has-build
 	@echo "Building pyops; the first time takes a few minutes."
-	$(PIP) --no-build-isolation --config-settings=build-dir=build/editable \
+	MAKEFLAGS= $(PIP) --verbose --no-build-isolation --config-settings=build-dir=build/editable \
 	  --config-settings=cmake.define.PYOPS_BUILD_TESTS=ON $(BUILD_SETTINGS) --editable .
 	@touch $@
 

@@ -53,6 +53,12 @@ def test_the_row_for_another_sleef_fails_without_it():
     assert judge(row, SOUND | {"sleef": "3.9.0"}, Path("/wheel")) == []
 
 
+def test_the_free_threaded_row_fails_with_the_gil_on():
+    row = replace(ROWS["power8"], free_threaded=True)
+    assert judge(row, SOUND | {"has_gil": True}, Path("/wheel")) == ["the GIL was on"]
+    assert judge(row, SOUND | {"has_gil": False}, Path("/wheel")) == []
+
+
 def compared(first, second, row="power8"):
     results = [
         Result(ROWS["haswell"], outputs={"avx2": {"negative f->f 0": np.float32(first)}}),

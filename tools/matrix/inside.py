@@ -57,6 +57,7 @@ def main() -> None:
         "sleef": _native.SLEEF_VERSION,
         "compiler": _native.COMPILER,
         "detected": detected,
+        "has_gil": getattr(sys, "_is_gil_enabled", lambda: True)(),
         "backends": sorted(recorder.backends),
         "counts": recorder.counts,
         "pytest_status": int(status),

@@ -45,7 +45,7 @@ def _spans(trace: Iterable[str]) -> Iterator[Counter[str]]:
 
 def measure(target: Target, scratch: Path) -> dict[str, Counter[str]]:
     """For each case, the instructions that COUNT more elements take."""
-    libraries, cpu = wheels.installed(target, "debian", None) / "pyops/lib", CPUS[target]
+    libraries, cpu = wheels.installed(wheels.Recipe(target)) / "pyops/lib", CPUS[target]
     program = scratch / target.machine
     run(
         *(target.tool("gcc"), "-O3", f"-mcpu={cpu}", f"-DCOUNT={COUNT}", "-Wall", "-Werror"),

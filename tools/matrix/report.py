@@ -45,7 +45,7 @@ def hold_to_digests(result: Result, records: bool) -> None:
 
 
 def table(results: Sequence[Result]) -> list[str]:
-    layout = "{:<10} {:<8} {:<19} {:>6} {:>6} {:>7} {:>7}  {}"
+    layout = "{:<13} {:<8} {:<19} {:>6} {:>6} {:>7} {:>7}  {}"
     heading = ("row", "on", "back end that ran", "passed", "failed", "skipped", "seconds", "")
     return [layout.format(*heading)] + [
         layout.format(

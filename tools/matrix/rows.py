@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from .sysroot import AARCH64, PPC64LE, TARGETS, X86_64, Target
+from .sysroot import AARCH64, HOST, PPC64LE, X86_64, Target
 
 Sleef = Literal["debian", "conda-forge"]
 
@@ -30,6 +30,7 @@ class Row:
     cpu: str | None = None  # qemu's name for it
     sleef: Sleef = "debian"
     compiler: Compiler | None = None  # None is the system's GCC
+    free_threaded: bool = False  # conda-forge's Python, with no GIL
     whole_suite: bool = False  # with the tests marked `host`, and the packages that they need
     on_request: bool = False
 
@@ -49,18 +50,19 @@ def host_backends(target: Target) -> tuple[str, ...]:
 
 def all_rows() -> list[Row]:
     """The native rows come first: they compile the tests to bytecode for the emulated ones."""
-    host = next(target for target in TARGETS if target.is_host)
-    native = host_backends(host)
-    needs_bochs = host is X86_64 and "avx512" not in native
+    native = host_backends(HOST)
+    needs_bochs = HOST is X86_64 and "avx512" not in native
+    like_haswell = native[0] == "avx2"  # There, the native rows trap on AVX-512 as well.
     return [
-        Row("native", host, native, whole_suite=True),
-        Row("sleef-3.9", host, native, sleef="conda-forge", compiler=GCC_11),
-        Row("clang", host, native, compiler=CLANG_14),
+        Row("native", HOST, native, whole_suite=True),
+        Row("sleef-3.9", HOST, native, sleef="conda-forge", compiler=GCC_11),
+        Row("clang", HOST, native, compiler=CLANG_14),
         Row("avx512", X86_64, ("avx512",), "bochs", on_request=not needs_bochs),
         Row("power8", PPC64LE, ("vsx",), "qemu", "power8"),
         Row("aarch64", AARCH64, ("neon",), "qemu", "cortex-a53"),
-        Row("haswell", X86_64, ("avx2",), "qemu", "Haswell-v2,check=off"),
+        Row("haswell", X86_64, ("avx2",), "qemu", "Haswell-v2,check=off", on_request=like_haswell),
         Row("nehalem", X86_64, ("scalar",), "qemu", "Nehalem"),
         Row("power9", PPC64LE, ("vsx",), "qemu", "power9"),
+        Row("free-threaded", HOST, native[:1], free_threaded=True),
         Row("power10", PPC64LE, ("vsx",), "qemu", "power10", on_request=True),
     ]

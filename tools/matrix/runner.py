@@ -5,7 +5,6 @@ import os
 import pickle
 import shutil
 import subprocess
-import sys
 import sysconfig
 import time
 from collections.abc import Mapping, Sequence
@@ -16,11 +15,12 @@ from typing import Any
 from . import bochs, packages, wheels
 from .rows import Row
 from .same_bits import Outputs
-from .sysroot import X86_64, python_version, sysroot, write_interpreter
+from .sysroot import X86_64, make_environment
 from .system import Job, MatrixError
 from .workspace import SOURCE, WORKSPACE
 
 EMULATED_SCALE = 0.02
+FREE_THREADED_SCALE = 0.1  # Its kernels are those of the native row.
 TIME_LIMIT = 3600  # seconds, so that a hang ends
 
 
@@ -38,7 +38,8 @@ class Result:
 def run_row(row: Row, pytest_arguments: Sequence[str]) -> Result:
     result = Result(row)
     try:
-        installed = wheels.installed(row.target, row.sleef, row.compiler)
+        recipe = wheels.Recipe(row.target, row.sleef, row.compiler, row.free_threaded)
+        installed = wheels.installed(recipe)
         job = _job(row, installed, pytest_arguments)
         print(f"{row.name}: running, with its output in {job.results / 'log'}", flush=True)
         start = time.monotonic()
@@ -54,14 +55,19 @@ def _job(row: Row, installed: Path, pytest_arguments: Sequence[str]) -> Job:
     home = WORKSPACE / "rows" / row.name
     shutil.rmtree(home, ignore_errors=True)
     (home / "results").mkdir(parents=True)
-    tools = Path(sysconfig.get_path("purelib"))
-    if not row.whole_suite:
-        tools = packages.test_tools(row.target)
+    python = packages.python_for(row.target, row.free_threaded)
+    tools = Path(sysconfig.get_path("purelib")) if row.whole_suite else packages.test_tools(python)
     # The installed wheel comes before the source's own pyops folder.
     search_path = (installed, tools, SOURCE)
+    # In a virtual environment, the tests' child processes get the same CPU and packages.
+    site = make_environment(home / "venv", python, row.cpu)
+    (site / "row.pth").write_text("".join(f"{path}\n" for path in search_path))
     markers = "not gpu" if row.whole_suite else "not gpu and not host"
+    scale = EMULATED_SCALE if row.emulator else 1
+    if row.free_threaded:
+        markers, scale = "not gpu and (not host or threads)", FREE_THREADED_SCALE
     return Job(
-        python=_environment(home / "venv", row, search_path),
+        python=home / "venv/bin/python",
         arguments=(
             *("-m", "tools.matrix.inside", "-q", "-p", "no:cacheprovider", "--durations=10"),
             *("-m", markers, f"--basetemp={home / 'tmp'}", str(SOURCE / "tests")),
@@ -69,11 +75,12 @@ def _job(row: Row, installed: Path, pytest_arguments: Sequence[str]) -> Job:
         ),
         env={
             "PYOPS_TEST_BACKENDS": ",".join(row.backends),
-            "PYOPS_TEST_SCALE": str(EMULATED_SCALE if row.emulator else 1),
+            "PYOPS_TEST_SCALE": str(scale),
             "PYOPS_CHECK_POINTS": "8" if row.emulator else "200",
             # Empty counts as unset. Without bytecode, an emulated `import numpy` takes 10 s.
             "PYTHONDONTWRITEBYTECODE": "",
             "PYTHONPATH": "",
+            "PYTHON_GIL": "",
             "PYTEST_ADDOPTS": "",  # It could leave tests out.
             "PYTHONUNBUFFERED": "1",  # so that the log shows how far a row has come
             "PYOPS_CPU_CAPABILITY": "",
@@ -81,23 +88,6 @@ def _job(row: Row, installed: Path, pytest_arguments: Sequence[str]) -> Job:
         folders=(home / "venv", *search_path),
         results=home / "results",
     )
-
-
-def _environment(folder: Path, row: Row, search_path: Sequence[Path]) -> Path:
-    """A virtual environment, so that the tests' child processes get the same CPU and packages."""
-    site = folder / f"lib/python{python_version(row.target)}/site-packages"
-    site.mkdir(parents=True)
-    (site / "row.pth").write_text("".join(f"{path}\n" for path in search_path))
-    base = Path(sys.executable).resolve()
-    home = base.parent if row.target.is_host else sysroot(row.target) / "usr/bin"
-    (folder / "pyvenv.cfg").write_text(f"home = {home}\ninclude-system-site-packages = false\n")
-    python = folder / "bin/python"
-    python.parent.mkdir()
-    if row.emulator == "qemu":
-        write_interpreter(python, row.target, row.cpu)
-    else:
-        python.symlink_to(base)
-    return python
 
 
 def _execute(job: Job) -> int:
@@ -133,7 +123,8 @@ def _collect(result: Result, folder: Path, installed: Path, status: int) -> None
         result.problems.append("it stopped before the end")
     if result.problems:
         log = (folder / "log").read_text(errors="replace").splitlines()
-        result.problems.append("\n".join(["the end of its output:", *log[-100:]]))
+        failures = [line for line in log[:-100] if line.startswith(("FAILED ", "ERROR "))]
+        result.problems.append("\n".join([*failures, "the end of its output:", *log[-100:]]))
 
 
 def judge(row: Row, findings: Mapping[str, Any], installed: Path) -> list[str]:
@@ -147,6 +138,7 @@ def judge(row: Row, findings: Mapping[str, Any], installed: Path) -> list[str]:
         (not findings["sleef"].startswith(wanted_sleef), f"it has SLEEF {findings['sleef']}"),
         (not findings["compiler"].startswith(wanted_compiler), f"{findings['compiler']} built it"),
         (detected != expected, f"detection chose {detected}, not {expected}"),
+        (row.free_threaded and findings["has_gil"], "the GIL was on"),
         (idle, f"no test ran on {', '.join(idle)}"),
         (findings["pytest_status"], f"pytest exited with status {findings['pytest_status']}"),
         (counts.get("skipped"), "tests were skipped"),

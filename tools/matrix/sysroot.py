@@ -5,6 +5,7 @@ import platform
 import shlex
 import shutil
 import sys
+import sysconfig
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,6 +45,15 @@ X86_64 = Target("x86_64", "amd64", "x86_64-linux-gnu", "x86_64")
 PPC64LE = Target("ppc64le", "ppc64el", "powerpc64le-linux-gnu", "ppc64")
 AARCH64 = Target("aarch64", "arm64", "aarch64-linux-gnu", "aarch64")
 TARGETS = (X86_64, PPC64LE, AARCH64)
+HOST = next(target for target in TARGETS if target.is_host)
+
+
+@dataclass(frozen=True)
+class Python:
+    target: Target
+    executable: Path
+    version: str  # such as "3.11", or "3.14t" if it is free-threaded
+    root: Path | None = None  # the tree that has its C library, if that is not the host's
 
 
 def sysroot(target: Target) -> Path:
@@ -91,11 +101,12 @@ def _download(target: Target, state: Path) -> list[Path]:
     return sorted((state / "archives").glob("*.deb"))
 
 
-def python_version(target: Target) -> str:
-    """Such as "3.11"."""
+def system_python(target: Target) -> Python:
+    """The one that is running, or Debian's for another CPU."""
     if target.is_host:
-        return f"{sys.version_info.major}.{sys.version_info.minor}"
-    return (sysroot(target) / "usr/bin/python3").resolve().name.removeprefix("python")
+        return Python(target, Path(sys.executable).resolve(), sysconfig.get_python_version())
+    executable = (sysroot(target) / "usr/bin/python3").resolve()
+    return Python(target, executable, executable.name.removeprefix("python"), sysroot(target))
 
 
 def qemu(target: Target) -> Path:
@@ -111,28 +122,40 @@ def qemu(target: Target) -> Path:
     return cached("qemu", (QEMU_SUITE, TARGETS), make) / f"qemu-{target.machine}"
 
 
-def write_interpreter(path: Path, target: Target, cpu: str | None = None) -> Path:
-    """Write a script that is `target`'s Python under qemu.
+def write_interpreter(path: Path, python: Python, cpu: str | None = None) -> Path:
+    """Write a script that is `python` under qemu.
 
     With -0 the script is also `sys.executable`, so child processes stay on the emulated CPU.
     """
-    command = [str(qemu(target)), "-0", str(path), *(["-cpu", cpu] if cpu else [])]
-    if target.is_host:
-        command += [os.path.realpath(sys.executable)]
-    else:
-        command += ["-L", str(sysroot(target)), str(sysroot(target) / "usr/bin/python3")]
+    command = [str(qemu(python.target)), "-0", str(path), *(["-cpu", cpu] if cpu else [])]
+    command += [*(["-L", str(python.root)] if python.root else []), str(python.executable)]
     path.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
     path.chmod(0o755)
     return path
 
 
+def make_environment(folder: Path, python: Python, cpu: str | None) -> Path:
+    """An empty virtual environment, under qemu if `cpu` is given. Returns its site-packages."""
+    site = folder / f"lib/python{python.version}/site-packages"
+    site.mkdir(parents=True)
+    settings = f"home = {python.executable.parent}\ninclude-system-site-packages = false\n"
+    (folder / "pyvenv.cfg").write_text(settings)
+    (folder / "bin").mkdir()
+    if cpu:
+        write_interpreter(folder / "bin/python", python, cpu)
+    else:
+        (folder / "bin/python").symlink_to(python.executable)
+    return site
+
+
 def numpy_from_source(target: Target) -> Path:
     """Cross-compile NumPy's source release, and return the wheel."""
     target.install_compiler()
-    root, version = sysroot(target), python_version(target)
+    root, python = sysroot(target), system_python(target)
 
     def make(folder: Path) -> None:
-        flags = [f"-I{root}/usr/include/python{version}", "-idirafter", f"{root}/usr/include"]
+        flags = [f"-I{root}/usr/include/python{python.version}"]
+        flags += ["-idirafter", f"{root}/usr/include"]
         cross_file = folder / "cross.ini"
         cross_file.write_text(
             "[binaries]\n"
@@ -140,7 +163,7 @@ def numpy_from_source(target: Target) -> Path:
             f"cpp = {target.tool('g++')!r}\n"
             f"ar = {target.tool('ar')!r}\n"
             f"strip = {target.tool('strip')!r}\n"
-            f"python = {str(write_interpreter(folder / 'python', target))!r}\n"
+            f"python = {str(write_interpreter(folder / 'python', python))!r}\n"
             f"exe_wrapper = {[str(qemu(target)), '-L', str(root)]!r}\n"
             "[built-in options]\n"
             f"c_args = {flags!r}\n"

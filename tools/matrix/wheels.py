@@ -2,46 +2,63 @@
 
 import re
 import shutil
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from . import packages
 from .rows import Compiler, Sleef
-from .sysroot import PPC64LE, Target, python_version, sysroot
+from .sysroot import HOST, PPC64LE, Target, sysroot, system_python
 from .system import CACHE, MatrixError, fingerprint, install_packages, locked, run
-from .workspace import SOURCE, WORKSPACE
+from .workspace import WORKSPACE
 
 
-def installed(target: Target, sleef: Sleef, compiler: Compiler | None) -> Path:
+class Recipe(NamedTuple):
+    target: Target
+    sleef: Sleef = "debian"
+    compiler: Compiler | None = None
+    free_threaded: bool = False
+
+    @property
+    def name(self) -> str:
+        compiler = self.compiler.c if self.compiler else "gcc"
+        return f"{self.target.machine}-{self.sleef}-{compiler}" + "-t" * self.free_threaded
+
+
+def installed(recipe: Recipe) -> Path:
     """The folder that the wheel is installed in. It is built once in each run."""
-    name = f"{target.machine}-{sleef}-{compiler.c if compiler else 'gcc'}"
-    with locked(f"wheel-{name}"):
-        outcome = _attempt(target, sleef, compiler, WORKSPACE / "wheels" / name)
+    with locked(f"wheel-{recipe.name}"):
+        outcome = _attempt(recipe)
     if isinstance(outcome, MatrixError):
         raise outcome
     return outcome
 
 
 @cache
-def _attempt(
-    target: Target, sleef: Sleef, compiler: Compiler | None, home: Path
-) -> Path | MatrixError:
+def _attempt(recipe: Recipe) -> Path | MatrixError:
+    site = WORKSPACE / "wheels" / recipe.name / "site"
     try:
-        wheel = _build(target, sleef, compiler, home)
-        shutil.rmtree(home / "site", ignore_errors=True)
-        packages.install(home / "site", target, "--no-deps", wheel)
-        if target is PPC64LE:
-            _refuse_altivec_arithmetic(home / "site")
+        wheel = build(recipe, WORKSPACE, {})
+        shutil.rmtree(site, ignore_errors=True)
+        python = packages.python_for(recipe.target, recipe.free_threaded)
+        packages.install(site, python, "--no-deps", wheel)
+        if recipe.target is PPC64LE:
+            refuse_altivec_arithmetic(site)
     except MatrixError as error:
         return error
-    return home / "site"
+    return site
 
 
-def _build(target: Target, sleef: Sleef, compiler: Compiler | None, home: Path) -> Path:
+def build(recipe: Recipe, workspace: Path, overrides: Mapping[str, object]) -> Path:
+    """The wheel of `workspace`/source, with those CMake settings in place of the matrix's."""
+    target, sleef, compiler, free_threaded = recipe
+    home = workspace / "wheels" / recipe.name
     target.install_compiler()
     install_packages("ccache", "cmake", "ninja-build")
-    tools = packages.build_tools()
-    env = {"CCACHE_DIR": str(CACHE / "ccache"), "CCACHE_BASEDIR": str(WORKSPACE)}
+    tools = packages.build_tools(packages.python_for(HOST, free_threaded))
+    # Ninja cannot share the job pipe of a make -j.
+    env = {"CCACHE_DIR": str(CACHE / "ccache"), "CCACHE_BASEDIR": str(workspace), "MAKEFLAGS": ""}
     settings: dict[str, object] = {
         "PYOPS_CUDA": "OFF",
         "PYOPS_WERROR": "ON",
@@ -49,6 +66,7 @@ def _build(target: Target, sleef: Sleef, compiler: Compiler | None, home: Path) 
         "PYOPS_SLEEF_ROOT": packages.sleef_prefix(target, sleef) or "",
         "CMAKE_C_COMPILER_LAUNCHER": "ccache",
         "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
+        **overrides,
     }
     if not target.is_host:
         env |= {"_PYTHON_HOST_PLATFORM": f"linux-{target.machine}"}
@@ -59,15 +77,15 @@ def _build(target: Target, sleef: Sleef, compiler: Compiler | None, home: Path) 
 
     # CMake would remember an old setting or compiler, so each combination has its own folder.
     version = run(compiler.cxx if compiler else target.tool("g++"), "--version")
-    build = home / f"build-{fingerprint(settings, tools, version)}"
-    for stale in {*home.glob("build-*"), home / "dist"} - {build}:
+    folder = home / f"build-{fingerprint(settings, tools, version)}"
+    for stale in {*home.glob("build-*"), home / "dist"} - {folder}:
         shutil.rmtree(stale, ignore_errors=True)
     print(f"building the wheel {home.name}", flush=True)
     run(
         *(tools / "bin/python", "-m", "pip", "wheel", "--no-deps", "--no-build-isolation"),
-        *("--wheel-dir", home / "dist", f"--config-settings=build-dir={build}"),
+        *("--wheel-dir", home / "dist", f"--config-settings=build-dir={folder}"),
         *(f"--config-settings=cmake.define.{name}={value}" for name, value in settings.items()),
-        SOURCE,
+        workspace / "source",
         env=env,
     )
     return next((home / "dist").glob("*.whl"))
@@ -75,19 +93,19 @@ def _build(target: Target, sleef: Sleef, compiler: Compiler | None, home: Path) 
 
 def _cross_settings(target: Target) -> dict[str, object]:
     """Without the target's own headers, the build would take the host's and say nothing."""
-    headers = sysroot(target) / "usr/include"
+    headers, python = sysroot(target) / "usr/include", system_python(target)
     return {
         "CMAKE_SYSTEM_NAME": "Linux",
         "CMAKE_SYSTEM_PROCESSOR": target.machine,
         "CMAKE_C_COMPILER": target.tool("gcc"),
         "CMAKE_CXX_COMPILER": target.tool("g++"),
         "CMAKE_C_FLAGS": f"-idirafter {headers}",  # Debian's pyconfig.h includes one from there.
-        "Python_INCLUDE_DIR": headers / f"python{python_version(target)}",
-        "Python_NumPy_INCLUDE_DIR": packages.test_tools(target) / "numpy/_core/include",
+        "Python_INCLUDE_DIR": headers / f"python{python.version}",
+        "Python_NumPy_INCLUDE_DIR": packages.test_tools(python) / "numpy/_core/include",
     }
 
 
-def _refuse_altivec_arithmetic(site: Path) -> None:
+def refuse_altivec_arithmetic(site: Path) -> None:
     """See Note [AltiVec flushes subnormals] in vsx.h. Tests would seldom meet the wrong lane."""
     objdump = (PPC64LE.tool("objdump"), "--disassemble", "--no-show-raw-insn")
     listings = {library: run(*objdump, library) for library in (site / "pyops/lib").glob("*.so")}
