@@ -55,6 +55,10 @@ def _distances(points: Any, centres: Any) -> Any:
 # For each route, a description and a call whose size grows with n, from 1 to 16.
 CASES: dict[str, tuple[str, Callable[[int], Call]]] = {
     "elementwise.aligned": ("add, in the cache", _straddling),
+    "elementwise.scalar_divisor": (
+        "int16 // 7",
+        lambda n: partial(po.floor_divide, data("i2", 2000 * n), 7),
+    ),
     "elementwise.scalar_exponent": ("x ** 3", lambda n: partial(po.pow, data("f4", 2000 * n), 3)),
     "fuse.long_axis": (
         "distances between points in 3-D",
@@ -111,6 +115,14 @@ CASES: dict[str, tuple[str, Callable[[int], Call]]] = {
         lambda n: partial(po.max, data("i1", 64 * n, 1000), 0),
     ),
     "reduce.transpose": ("sum of rows of 4", lambda n: partial(po.sum, data("f4", 8000 * n, 4), 1)),
+    "running.gaps": (
+        "move_mean, with NaN",
+        lambda n: partial(po.move_mean, np.where(data("bool", 20_000 * n), np.nan, 0.1), 30, 1),
+    ),
+    "running.numbers": (
+        "move_std",
+        lambda n: partial(po.move_std, data("f4", 20_000 * n), 30),
+    ),
 }
 
 

@@ -9,7 +9,7 @@ import typing as _typing
 import numpy as _np
 
 import pyops._reduce as _reduce
-from pyops._core import arrays as _arrays
+from pyops._core import arrays as _arrays, labels as _labels, plain as _plain
 from pyops._elementwise.ufuncs import PUBLIC as _UFUNCS
 
 __all__ = [
@@ -109,6 +109,13 @@ def log_softmax(x: _typing.Any, axis: _reduce.Axis = None) -> _typing.Any:
 
     As in SciPy, the other elements of a slice that holds +inf give -inf, and not NaN.
     """
+    x = _plain.behind_proxy(x)
+    if _labels.is_named(x, axis):
+        return _labels.like(x, log_softmax(x.data, _labels.numbered(x, axis)))
+    if _plain.is_lazy(lazy := _labels.values(x)):
+        from pyops._reduce import dask
+
+        return dask.reduce("log_softmax", lazy, axis, False, is_scipys=True)
     result = _reduce.log_softmax(x, axis)
     if 0 in result.shape or not result.ndim or not _math.isnan(_reduce.max(result)):
         return result

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
-from pyops._reduce.run import reduce
-from pyops._reduce.weighted import logsumexp as _weighted_logsumexp
+from pyops._core import arguments
+from pyops._reduce.dispatch import logsumexp as _weighted_logsumexp, reduce
 
-Axis = SupportsIndex | Sequence[SupportsIndex] | None
+Axis = SupportsIndex | str | Sequence[SupportsIndex | str] | None
 
 
 def max(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
@@ -15,8 +15,9 @@ def max(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     Parameters
     ----------
     x : array_like
-    axis : int, tuple of ints or None
-        The axes to reduce. None takes all of them.
+    axis : int, str, tuple of them or None
+        The axes to reduce. None takes all of them. With the name of a DataArray's dimension, the
+        result is a DataArray.
     keepdims : bool
         Whether the reduced axes stay in the result, with size 1.
 
@@ -76,8 +77,9 @@ def sum(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     Parameters
     ----------
     x : array_like
-    axis : int, tuple of ints or None
-        The axes to reduce. None takes all of them.
+    axis : int, str, tuple of them or None
+        The axes to reduce. None takes all of them. With the name of a DataArray's dimension, the
+        result is a DataArray.
     keepdims : bool
         Whether the reduced axes stay in the result, with size 1.
 
@@ -92,6 +94,40 @@ def sum(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
 def mean(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """`sum` divided by the number of elements, as `numpy.mean`. Integers give float64."""
     return reduce("mean", x, axis, keepdims)
+
+
+def var(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+    """The variance, as `numpy.var`, but accurate whatever the mean, and 0 for equal values.
+
+    Parameters
+    ----------
+    x : array_like
+        Real or complex. Integers give float64.
+    axis : int, str, tuple of them or None
+        The axes to reduce. None takes all of them. With the name of a DataArray's dimension, the
+        result is a DataArray.
+    ddof : int or float
+        The sum of squared deviations is divided by the number of elements minus `ddof`.
+    keepdims : bool
+        Whether the reduced axes stay in the result, with size 1.
+
+    Examples
+    --------
+    >>> po.var([1e15 + 1, 1e15 + 2, 1e15 + 3], ddof=1)
+    np.float64(1.0)
+    """
+    return reduce("var", x, axis, keepdims, arguments.ddof(ddof))
+
+
+def std(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+    """The standard deviation: the square root of `var`.
+
+    Examples
+    --------
+    >>> po.std([[1, 7], [5, 7]], axis=0)
+    array([2., 0.])
+    """
+    return reduce("std", x, axis, keepdims, arguments.ddof(ddof))
 
 
 def nanmax(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
@@ -124,6 +160,16 @@ def nanmean(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     return reduce("nanmean", x, axis, keepdims)
 
 
+def nanvar(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+    """`var`, skipping NaN. No more than `ddof` numbers give NaN and a RuntimeWarning."""
+    return reduce("nanvar", x, axis, keepdims, arguments.ddof(ddof))
+
+
+def nanstd(x: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+    """The square root of `nanvar`."""
+    return reduce("nanstd", x, axis, keepdims, arguments.ddof(ddof))
+
+
 def logsumexp(
     x: Any, axis: Axis = None, *, b: Any = None, keepdims: bool = False, return_sign: bool = False
 ) -> Any:
@@ -132,7 +178,7 @@ def logsumexp(
     Parameters
     ----------
     x : array_like
-    axis : int, tuple of ints or None
+    axis : int, str, tuple of them or None
         The axes to reduce, after `x` and `b` are broadcast. None takes all of them.
     b : array_like, optional
         Weights, of either sign. A weight of 0 leaves its element out, even an infinity or a NaN.
