@@ -85,12 +85,14 @@ list(ThreadPoolExecutor(6).map(use, range(6)))
 """)
 
 
-def test_ufuncs_reductions_pooling_and_gather():
+def test_ufuncs_reductions_windows_pooling_and_gather():
     def work(thread, number):
         x = numbers(thread, 2 + thread, 2 * (1 + number % 40), dtype="fdih"[(thread + number) % 4])
         assert_array_equal(po.add(x, x), x + x, strict=True)
         assert_array_equal(po.multiply(x, np.int8(number % 5)), x * np.int8(number % 5))
         assert_array_equal(po.sum(x, axis=0), x.sum(0))
+        assert_array_equal(po.cumsum(x, axis=1), x.cumsum(1))
+        assert_array_equal(po.move_max(x, 2)[:, 1:], np.maximum(x[:, 1:], x[:, :-1]))
         assert_array_equal(po.gather(x, [1, 0]), x[[1, 0]])
         pairs = x.reshape(len(x), -1, 2).astype("f")
         assert_array_equal(po.max_pool(x[None].astype("f"), (2,), stride=2)[0], pairs.max(2))
