@@ -62,7 +62,7 @@ cnp.import_ufunc()
 
 # Direct calls and `at` rely on the fields of NumPy's ufunc struct, and on what its own calls do,
 # which no release promises to keep. Add a release once the tests pass on it.
-NUMPY_IS_TESTED = np.__version__.startswith(("2.2.", "2.3.", "2.4."))
+NUMPY_IS_TESTED = np.__version__.startswith(("2.2.", "2.3.", "2.4.", "2.5.", "2.6."))
 
 # NumPy's identity for each pyops_reduction: its kind, and its value if the kind does not say.
 cdef tuple IDENTITIES = (

@@ -63,6 +63,8 @@ def _encode(value: Any, dtype: np.dtype[Any], name: str) -> bytes:
     elif numeric:
         finite = all(-math.inf < part < math.inf for part in (value.real, value.imag))
         kept = bool(np.isfinite(element)) == finite
+    elif dtype.kind == "m" and np.asarray(value).dtype.kind in "biu":  # a count of the unit
+        kept = element.astype(np.int64).item() == value
     elif dtype.kind in "mM":
         # Compared in the value's own unit too, since a finer one can wrap round.
         exact = np.array(value, dtype.char + "8")
