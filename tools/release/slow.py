@@ -34,8 +34,8 @@ def test_with_other_numpys() -> Iterator[str]:
 
 
 def install_from_git() -> Iterator[str]:
-    """Of the last commit, with the machine's own tools."""
+    """Of the last commit, with the machine's compiler and the newest build requirements."""
     with tempfile.TemporaryDirectory(prefix="pyops-release-") as name:
         url = f"git+{REPOSITORY.as_uri()}"
-        python = native_environment(Path(name), system_python(X86_64), url)
+        python = native_environment(Path(name), conda.python(X86_64, NEWEST_PYTHON), url)
         yield f"{url}: {self_check(python)}"
