@@ -9,7 +9,7 @@ import pytest
 from sampling import scaled
 
 import pyops as po
-from pyops._elementwise.specs import LIMIT_POINTS, SPECS
+from pyops._elementwise.specs import LIMIT_POINTS, SPECS, numpy_ufunc
 from pyops._elementwise.ufuncs import LOOPS, OPERATIONS, UFUNCS
 from tools.prove import judge
 
@@ -23,7 +23,7 @@ EDGES = np.concatenate([EDGES, -EDGES])
 def reference(name, operands, judge_library):
     """The function in float64: NumPy's, or else the spec's."""
     spec, ufunc = SPECS[name], UFUNCS[name]
-    if function := spec.numpy_formula or getattr(np, name, None):
+    if function := spec.numpy_formula or numpy_ufunc(name):
         return function(*(x.astype(np.float64) for x in operands))
     singles = [x.astype(np.float32) for x in operands]
     exact = judge.values(judge_library, name, singles, ufunc(*singles))
