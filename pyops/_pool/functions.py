@@ -6,8 +6,10 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from pyops._core import arrays, labels, plain
+from pyops._core.hints import gives_array
 from pyops._pool import cpu, geometry
 from pyops._pool.geometry import Geometry
+from pyops._pool.hints import may_give_indices
 from pyops._pool.indices import result_shape
 from pyops._pool.operation import Kind, Operation, checked, type_code
 
@@ -16,6 +18,7 @@ Padding = str | SupportsIndex | Sequence[Sizes]
 OutputSize = SupportsIndex | Sequence[SupportsIndex | None]
 
 
+@may_give_indices
 def max_pool(
     x: Any,
     kernel: Sizes,
@@ -74,6 +77,7 @@ def max_pool(
     return _run(x, operation, out, geometry.sliding, window)
 
 
+@may_give_indices
 def min_pool(
     x: Any,
     kernel: Sizes,
@@ -99,6 +103,7 @@ def min_pool(
     return _run(x, operation, out, geometry.sliding, window)
 
 
+@gives_array
 def avg_pool(
     x: Any,
     kernel: Sizes,
@@ -133,6 +138,7 @@ def avg_pool(
     return _run(x, operation, out, geometry.sliding, window)
 
 
+@gives_array
 def lp_pool(
     x: Any,
     kernel: Sizes,
@@ -165,6 +171,7 @@ def lp_pool(
     return _run(x, operation, out, geometry.sliding, window)
 
 
+@may_give_indices
 def adaptive_max_pool(
     x: Any,
     output_size: OutputSize,
@@ -191,6 +198,7 @@ def adaptive_max_pool(
     return _run(x, operation, out, geometry.adaptive, (output_size, channels_last))
 
 
+@gives_array
 def adaptive_avg_pool(
     x: Any,
     output_size: OutputSize,
@@ -210,6 +218,7 @@ def adaptive_avg_pool(
     return _run(x, operation, out, geometry.adaptive, (output_size, channels_last))
 
 
+@gives_array
 def global_max_pool(
     x: Any, *, channels_last: bool = False, nan_policy: str = "propagate", out: Any = None
 ) -> Any:
@@ -226,6 +235,7 @@ def global_max_pool(
     return _run(x, operation, out, geometry.whole, (channels_last,))
 
 
+@gives_array
 def global_avg_pool(
     x: Any, *, channels_last: bool = False, nan_policy: str = "propagate", out: Any = None
 ) -> Any:
@@ -240,6 +250,7 @@ def global_avg_pool(
     return _run(x, operation, out, geometry.whole, (channels_last,))
 
 
+@gives_array
 def max_unpool(values: Any, indices: Any, shape: Sizes) -> Any:
     """Zeros, with `values` put back where `max_pool` found them.
 
