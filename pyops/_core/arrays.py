@@ -135,6 +135,13 @@ def view(x: Any, name: str) -> Array:
     return array
 
 
+def view_on_cpu(x: Any, name: str, function: str) -> Array:
+    """`view`, for a function that has no GPU kernel."""
+    if on_gpu(x):
+        raise TypeError(f"{function} runs on the CPU, and {name} is on a GPU: copy it to the CPU")
+    return view(x, name)
+
+
 def _convert(x: Any, name: str) -> Array:
     if not is_tensor(x):
         x = plain.unwrap(x, name)

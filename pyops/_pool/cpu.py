@@ -3,13 +3,14 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from pyops._core import arrays
 from pyops._core.arrays import Array, native_order
+from pyops._core.pieces import split
 from pyops._pool import _native
 from pyops._pool._native import is_dense
 from pyops._pool.geometry import Geometry, Shape, interleaving
@@ -93,13 +94,14 @@ def _pool_slabs(
     """Pools a strided, unaligned or byte-swapped `x` through copies of a few planes each."""
     plane = x.size // geometry.batch
     done = 0
-    for where in _slabs(x.shape[: geometry.leading], _SLAB_BYTES // (plane * x.itemsize)):
+    planes = max(_SLAB_BYTES // (plane * x.itemsize), 1)
+    for where in split(x.shape[: geometry.leading], planes):
         slab = x[where]
         dense = arrays.empty(slab.shape, native_order(x.dtype), "a dense copy of a plane of x")
         if dense.nbytes <= _SLAB_BYTES:
             arrays.store(dense, slab)
         else:  # Ctrl-C does not interrupt one copy.
-            for piece in _slabs(slab.shape, _SLAB_BYTES // x.itemsize):
+            for piece in split(slab.shape, _SLAB_BYTES // x.itemsize):
                 arrays.store(dense[piece], slab[piece])
         part = dataclasses.replace(geometry, batch=dense.size // plane)
         found = None if indices is None else indices[where]
@@ -107,18 +109,6 @@ def _pool_slabs(
         if found is not None and done:
             found += done
         done += dense.size
-
-
-def _slabs(leading: Shape, planes: int) -> Iterator[tuple[int | slice, ...]]:
-    """Indices that split the leading axes, in C order, into runs of at most `planes`, or one."""
-    if not leading:
-        yield ()
-        return
-    step = planes // math.prod(leading[1:])
-    if step:
-        yield from ((slice(i, i + step),) for i in range(0, leading[0], step))
-    else:
-        yield from ((i, *rest) for i in range(leading[0]) for rest in _slabs(leading[1:], planes))
 
 
 def unpool(values: Any, indices: Any, shape: Shape) -> Array:

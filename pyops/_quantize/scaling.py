@@ -10,6 +10,7 @@ from pyops._core._native import in_default_fp_mode
 from pyops._core.arrays import Array
 from pyops._core.dtypes import CODES, FLOATS
 from pyops._core.hints import gives_array
+from pyops._core.pieces import Piece
 from pyops._quantize import _native, operands, pieces
 from pyops._quantize.operands import QUANTIZED
 
@@ -196,7 +197,7 @@ def _scale(
     return out if order is None else out.transpose(np.argsort(order))
 
 
-def _parameters_of(piece: pieces.Piece, axis: int | None, block: int) -> pieces.Piece:
+def _parameters_of(piece: Piece, axis: int | None, block: int) -> Piece:
     if axis is None:
         return ()
     if not block:

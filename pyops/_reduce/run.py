@@ -19,10 +19,8 @@ def reduce(name: str, x: Any, axis: Any, keepdims: Any, ddof: float = 0) -> Any:
         array = x
     elif hasattr(type(x), "_pyops_reduce"):  # an array in a fused function
         return x._pyops_reduce(name, axis, keepdims, ddof)
-    elif arrays.on_gpu(x):
-        raise TypeError(f"{name} runs on the CPU, and x is on a GPU: use its own library's {name}")
     else:
-        array = arrays.view(x, "x")
+        array = arrays.view_on_cpu(x, "x", name)
     if axis is not None and type(axis) is not int:
         axis = axes_of(axis, array.ndim)
     if keepdims is not False:

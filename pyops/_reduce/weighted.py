@@ -55,9 +55,7 @@ def sign_of(logarithm: Array) -> Array:
 
 
 def real_array(x: Any, name: str) -> Array:
-    if arrays.on_gpu(x):
-        raise TypeError(f"logsumexp runs on the CPU, and {name} is on a GPU")
-    array = arrays.view(x, name)
+    array = arrays.view_on_cpu(x, name, "logsumexp")
     type_name = arrays.type_name(array.dtype)
     if type_name not in CODES:
         raise TypeError(f"logsumexp takes {', '.join(CODES)}; {name} has the dtype {type_name}")

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from pyops._core import arguments, arrays, labels, plain
-from pyops._core.arrays import Array
 from pyops._running import cpu
 from pyops._running.geometry import Window, window_of
 
@@ -22,7 +21,7 @@ def running_sum(name: str, x: Any, axis: Any) -> Any:
         )
     values, axis = labels.values(x), _numbered(x, axis)
     is_lazy = plain.is_lazy(values)
-    array = values if is_lazy else _view(name, values)
+    array = values if is_lazy else arrays.view_on_cpu(values, "x", name)
     flattens = array.ndim != 1 and (axis is None or not array.ndim)
     place = 0 if axis is None else arguments.axis(axis, max(array.ndim, 1))
     if is_lazy:
@@ -52,15 +51,9 @@ def moving(
         from pyops._running import dask
 
         return labels.like(x, dask.moving(name, values, place))
-    array = _view(name, values)
+    array = arrays.view_on_cpu(values, "x", name)
     return labels.like(x, arrays.like(values, cpu.moving(name, array, place(array.shape))))
 
 
 def _numbered(x: Any, axis: Any) -> Any:
     return labels.numbered(x, axis) if isinstance(axis, str) else axis
-
-
-def _view(name: str, x: Any) -> Array:
-    if arrays.on_gpu(x):
-        raise TypeError(f"{name} runs on the CPU, and x is on a GPU: copy it to the CPU first")
-    return arrays.view(x, "x")

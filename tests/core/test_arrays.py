@@ -289,3 +289,17 @@ def test_tensors_that_are_not_plain_memory(torch):
         torch.vmap(lambda row: po.gather(row, [0]))(torch.zeros(2, 2))
     with pytest.raises(TypeError, match="indices must be integers, not bfloat16"):
         po.gather(X, torch.zeros(1, dtype=torch.bfloat16))
+
+
+@pytest.mark.parametrize(
+    ("function", "call", "operand"),
+    [
+        ("sum", po.sum, "x"),
+        ("cumsum", po.cumsum, "x"),
+        ("move_max", lambda x: po.move_max(x, 2), "x"),
+        ("logsumexp", lambda b: po.logsumexp(np.ones(3), b=b), "b"),
+    ],
+)
+def test_a_function_with_no_gpu_kernel_says_so(function, call, operand):
+    with pytest.raises(TypeError, match=f"{function} runs on the CPU, and {operand} is on a GPU"):
+        call(Foreign(np.ones(3), device=2))
