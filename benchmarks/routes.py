@@ -60,6 +60,10 @@ CASES: dict[str, tuple[str, Callable[[int], Call]]] = {
         lambda n: partial(po.floor_divide, data("i2", 2000 * n), 7),
     ),
     "elementwise.scalar_exponent": ("x ** 3", lambda n: partial(po.pow, data("f4", 2000 * n), 3)),
+    "fuse.lone_reduction": (
+        "sums along the middle axis of a slice",
+        lambda n: partial(po.fuse(lambda x: x[:, ::2].sum(axis=1)), data("f4", 2000 * n, 12, 3)),
+    ),
     "fuse.long_axis": (
         "distances between points in 3-D",
         lambda n: partial(po.fuse(_distances), data("f4", 2000 * n, 3), data("f4", 10, 3)),

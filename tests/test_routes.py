@@ -8,7 +8,7 @@ from pyops._core import _native
 # These need no kernels of their own, so the scalar back end has them too.
 IN_THE_DRIVERS = {
     *("elementwise.aligned", "elementwise.scalar_exponent", "gather.strided_rows"),
-    *("elementwise.scalar_divisor", "fuse.long_axis"),
+    *("elementwise.scalar_divisor", "fuse.lone_reduction", "fuse.long_axis"),
     *("reduce.bool_rows", "reduce.complex_rows", "reduce.fold"),
 }
 

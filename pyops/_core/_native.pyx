@@ -1,4 +1,4 @@
-"""The native library's settings. pyops._core.settings checks their values."""
+"""The native library's settings, FP mode and merging of axes. settings.py checks the settings."""
 
 import threading
 

@@ -292,6 +292,11 @@ def check_room(shape: tuple[int, ...], itemsize: int, name: str = "the result") 
         )
 
 
+def memory_order(strides: tuple[int, ...]) -> list[int]:
+    """The axes, outermost first. A broadcast one is outermost, since it cannot fill a vector."""
+    return sorted(range(len(strides)), key=lambda axis: -abs(strides[axis]) or -math.inf)
+
+
 def out_view(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], **inputs: Array) -> Array:
     """`out` as a plain view, once it is known to fit the result and to overlap no input.
 
@@ -300,11 +305,15 @@ def out_view(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], **inputs: A
     check_out_kind(out)
     array = view(out, "out")
     check_out(array.shape, type_name(array.dtype), shape, type_name(dtype))
-    flags = array.flags
-    shared = not flags.c_contiguous and overlaps_itself(shape, array.strides, array.itemsize)
-    overlapped = [name for name, other in inputs.items() if overlap(array, other)]
-    claim_out(out, not flags.writeable, shared, overlapped)
+    claim_view(out, array, [name for name, other in inputs.items() if overlap(array, other)])
     return array
+
+
+def claim_view(out: Any, array: Array, overlapped: list[str]) -> None:
+    """`claim_out`, for one on the CPU, of which `array` is the view."""
+    flags = array.flags
+    shared = not flags.c_contiguous and overlaps_itself(array.shape, array.strides, array.itemsize)
+    claim_out(out, not flags.writeable, shared, overlapped)
 
 
 def check_out_kind(out: Any) -> None:

@@ -4,3 +4,5 @@
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 INTEGERS = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
 CODES = {name: code for code, name in enumerate((*FLOATS, "bool", *INTEGERS))}
+# Complex numbers are summed as their two parts.
+SUMMED = CODES | {"complex64": CODES["float32"], "complex128": CODES["float64"]}

@@ -1,14 +1,18 @@
 # Types, shapes and addresses of arrays.
 
+# A type code is one of NumPy's numbers, perhaps with SWAPPED, or one of Python's numbers.
+cpdef enum:
+    SWAPPED = 32
+
 cdef enum:
     TYPES = 24  # float16 has the last of NumPy's own numbers.
-    # A type code is one of NumPy's numbers, perhaps with SWAPPED, or one of Python's numbers.
-    SWAPPED = 32
     PYTHON_INT = 64
     PYTHON_FLOAT = 65
     PYTHON_COMPLEX = 66
     NO_TYPE = -1
     RECENT_LAYOUTS = 6
+
+PYTHON_TYPES = {PYTHON_INT: int, PYTHON_FLOAT: float, PYTHON_COMPLEX: complex}
 
 cdef void* DTYPES[TYPES]
 cdef int ITEMSIZES[TYPES]

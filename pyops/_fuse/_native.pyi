@@ -5,7 +5,10 @@ from typing import Any, Self
 from pyops._core.arrays import Array
 
 MAX_PLANS: int
+DEAR: int
+PYTHON_TYPES: dict[int, type]
 SQUARES: int
+SWAPPED: int
 
 class Effect(enum.IntEnum):
     READS = 0

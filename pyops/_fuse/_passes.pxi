@@ -22,9 +22,11 @@ cdef Py_ssize_t passes_run = 0, steps_run = 0, small_calls = 0, lagging_passes =
 cdef int ARRAY_ROW = marks.ARRAY, TABLE_ROW = marks.TABLE, NUMBER_ROW = marks.NUMBER
 cdef int RESULT_ROW = marks.RESULT, REDUCE_ROW = marks.REDUCE, LOOK_UP_ROW = marks.LOOK_UP
 
+DEAR = DEAR_COST
+
 
 def counts():
-    """For tests: the passes, their steps, kernel calls outside a pass, and the plans."""
+    """For tests. A small call is one of a kernel outside any pass."""
     return {"passes": passes_run, "stencils in place": lagging_passes, "steps": steps_run,
             "small calls": small_calls, "plans": len(plans)}
 

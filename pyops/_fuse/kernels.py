@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from pyops._elementwise.promotion import CODES
 from pyops._elementwise.ufuncs import LOOPS
 from pyops._fuse import _native
+from pyops._fuse._native import SWAPPED
 
 DType = np.dtype[Any]
 # For each call: the kernel, its result's type code, and whether its second operand is a zero.
 Route = tuple[tuple[int, int, bool], ...]
 
-# A type code is NumPy's type number, plus SWAPPED for the other byte order, or a Python number's.
-SWAPPED = 32
-PYTHON_TYPES = {64: int, 65: float, 66: complex}
-DTYPES: dict[int, DType] = {np.dtype(char).num: np.dtype(char) for char in "?bBhHiIlLqQefdFD"}
+# By NumPy's type number. A type code is that, plus SWAPPED for the other byte order.
+DTYPES: dict[int, DType] = {np.dtype(char).num: np.dtype(char) for char in CODES}
 
 _SIZED = str.maketrans("qQ", "lL")
 _SINGLE = np.dtype(np.float32)

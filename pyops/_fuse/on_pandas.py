@@ -59,7 +59,8 @@ class Table(Held):
         assert self._parts is not None
         (values, axes, name), self._parts = self._parts, None
         array = _native.computed(values)
-        self.memory, self._values = _native.memory_of(values), values
+        self.memory = _native.memory_of(values)
+        self._kept_alive = values  # Memory with no stand-in counts as unused.
         if len(axes) == 1:
             return self.kind(array, axes[0], name=name, copy=False)
         return self.kind(array, *axes, copy=False)

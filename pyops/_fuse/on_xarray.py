@@ -76,7 +76,7 @@ class Labelled(Held):
 
     def _make(self) -> Any:
         shell, self._shell = self._shell, None
-        self._data = data = shell.data.data
+        self._kept_alive = data = shell.data.data  # Memory with no stand-in counts as unused.
         if type(data) is Proxy:
             return shell.copy(deep=False, data=data._pyops_real())
         self.memory = _native.memory_of(data)

@@ -42,11 +42,7 @@ def _check(result: Any, out: Any) -> Any:
         )
     is_stand_in = type(out) is _native.StandIn
     view = _native.outline(out) if is_stand_in else arrays.view(out, "out")
-    flags = view.flags
-    shared = not flags.c_contiguous and arrays.overlaps_itself(
-        view.shape, view.strides, view.itemsize
-    )
-    arrays.claim_out(out, not flags.writeable, shared, [])
+    arrays.claim_view(out, view, [])
     if view.shape != result.shape:
         raise ValueError(f"out has the shape {view.shape}, but the result has {result.shape}")
     if result.dtype != view.dtype and not np.can_cast(result.dtype, view.dtype, "same_kind"):

@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from pyops import _running
 from pyops._core.arguments import flag
 from pyops._fuse import _native
-from pyops._reduce import run
+from pyops._reduce import means, run
 from pyops._reduce.kinds import REDUCTIONS
 from pyops._reduce.plan import axes_of, result_dtype
 
@@ -112,7 +112,7 @@ def _spread_in_steps(x: Any, name: str, axis: Any, keepdims: Any, ddof: float) -
     """For "var" or "std". See Note [Order of a variance]."""
     if not can_compose(x, axis, keepdims) or (freedom := _length(x, axis) - ddof) <= 0:
         return None
-    parts = (x.real, x.imag) if x.dtype.kind == "c" else (x,)
+    parts = means.parts(x)
     squares = [_native.reduced(part, _native.SQUARES, axis, True) for part in parts]
     result = (squares[0] + squares[1] if len(parts) == 2 else squares[0]) / freedom
     del squares

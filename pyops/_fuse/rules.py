@@ -11,13 +11,13 @@ from pyops._elementwise.promotion import COMPARISONS, CONNECTIVES
 from pyops._elementwise.specs import ALIASES, SPECS
 from pyops._elementwise.ufuncs import OPERATIONS, UFUNCS
 from pyops._fuse import kernels
-from pyops._fuse.kernels import DTYPES, PYTHON_TYPES, DType
+from pyops._fuse._native import DEAR, PYTHON_TYPES
+from pyops._fuse.kernels import DTYPES, DType
 
 SCIPY_NAMES = {spec.scipy: name for name, spec in SPECS.items() if spec.scipy}
 _NUMPY_NAMES = ALIASES | {"deg2rad": "radians", "rad2deg": "degrees", "fabs": "abs"}
 
 # In additions. Only the choice of what to keep in memory depends on these.
-DEAR = 16
 _COSTS = {"divide": 3, "reciprocal": 3, "sqrt": 3}
 _EXACT = {"add", "subtract", "multiply", "divide", "square", "sqrt", "negative", "abs", "where"}
 _EXACT |= {"bitwise_and", "bitwise_or", "bitwise_xor", *COMPARISONS}
@@ -114,5 +114,4 @@ _COMPOSED: dict[str, Callable[[DType], Callable[[Any], Any] | None]] = {
     "radians": _scaled(math.pi, 180),
     "degrees": _scaled(180, math.pi),
     "sincos": lambda _: lambda x: (UFUNCS["sin"](x), UFUNCS["cos"](x)),
-    "deinterleave": lambda _: None,
 }

@@ -112,7 +112,7 @@ def _astype(x: Any, dtype: Any) -> Any:
     if not is_stand_in(x):
         return x.astype(dtype)
     route = kernels.cast_route(
-        x.dtype.num + kernels.SWAPPED * (not x.dtype.isnative), dtype.num, True
+        x.dtype.num + _native.SWAPPED * (not x.dtype.isnative), dtype.num, True
     )
     result = _native.like(x, dtype, False, x, route)
     return x.astype(dtype) if result is None else result

@@ -174,7 +174,7 @@ def _scale(
     # Axes in the order of the memory: a transposed array then needs no copy, and keeps its layout.
     order = None
     if not x.flags.c_contiguous:
-        order = sorted(range(x.ndim), key=lambda d: -abs(x.strides[d]) or -math.inf)
+        order = arrays.memory_order(x.strides)
         x = x.transpose(order)
         if axis is not None:
             axis = order.index(axis)

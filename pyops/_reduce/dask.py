@@ -29,8 +29,8 @@ from pyops._core.dask import (
 from pyops._core.pickles import pickled_as
 from pyops._reduce import partials, run, weighted
 from pyops._reduce.kinds import REDUCTIONS
-from pyops._reduce.partials import Axes, Fields, Request
-from pyops._reduce.plan import axes_of
+from pyops._reduce.partials import Fields, Request
+from pyops._reduce.plan import axes_or_all
 
 Index = tuple[int, ...]
 Part = tuple[Index, Fields | None]
@@ -43,7 +43,7 @@ def reduce(name: str, x: Any, axis: Any, keepdims: Any, **options: Any) -> Any:
     tried = run.reduce(name, sample(x), axis, keepdims)
     if REDUCTIONS[name].spreads and x.dtype.kind in "biu":  # as in NumPy, where too few differ
         name = name.removeprefix("nan")
-    request = Request(name, _axes(axis, x.ndim), bool(keepdims), _dtype_of(tried), **options)
+    request = Request(name, axes_or_all(axis, x.ndim), bool(keepdims), _dtype_of(tried), **options)
     if request.kind.searches and any(x.shape[each] == 0 for each in request.axes):
         run.reduce(name, np.empty(0, x.dtype), None, False)  # It raises.
     return graph(request, x.chunks, x)
@@ -54,12 +54,10 @@ def logsumexp(x: Any, axis: Any, b: Any, keepdims: bool, return_sign: bool) -> A
     tried = weighted.logsumexp(_sample(x, "x"), axis, _sample(b, "b"), keepdims, return_sign)
     chunks, *operands = (x.chunks, x) if b is None else _aligned(x, b)
     options = {"has_weights": b is not None, "return_sign": return_sign}
-    request = Request("logsumexp", _axes(axis, len(chunks)), keepdims, _dtype_of(tried), **options)
+    request = Request(
+        "logsumexp", axes_or_all(axis, len(chunks)), keepdims, _dtype_of(tried), **options
+    )
     return graph(request, chunks, *operands)
-
-
-def _axes(axis: Any, ndim: int) -> Axes:
-    return tuple(range(ndim)) if axis is None else axes_of(axis, ndim)
 
 
 def _dtype_of(result: Any) -> np.dtype[Any]:

@@ -1,4 +1,4 @@
-"""What each reduction does. The other modules ask these fields, and never which one they have."""
+"""What each reduction does, as fields for the other modules to ask."""
 
 from dataclasses import dataclass, replace
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyops._core import arrays, means
+from pyops._core import arrays
 from pyops._core.arrays import Array
 from pyops._elementwise.ufuncs import UFUNCS
-from pyops._reduce import _native, run, variance, weighted
+from pyops._reduce import _native, means, run, variance, weighted
 from pyops._reduce.kinds import REDUCTIONS, Reduction
 from pyops._reduce.plan import plan
 

@@ -10,11 +10,9 @@ import numpy as np
 
 from pyops._core import arguments, arrays
 from pyops._core._native import merged_axes
-from pyops._core.dtypes import CODES
+from pyops._core.dtypes import CODES, SUMMED
+from pyops._core.sums import checked_type, summed_dtype
 from pyops._reduce.kinds import REDUCTIONS, Reduction
-
-# Complex numbers are summed as their two parts.
-_SUMMED_TYPES = CODES | {"complex64": CODES["float32"], "complex128": CODES["float64"]}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,18 +39,18 @@ def axes_of(axis: Any, ndim: int) -> tuple[int, ...]:
     raise ValueError(f"duplicate value in 'axis': {arguments.shown(axis)}")
 
 
+def axes_or_all(axis: Any, ndim: int) -> tuple[int, ...]:
+    return tuple(range(ndim)) if axis is None else axes_of(axis, ndim)
+
+
 def result_dtype(kind: Reduction, dtype: np.dtype[Any]) -> np.dtype[Any]:
     if kind.positions:
         return np.dtype(np.int64)
-    if arrays.type_name(dtype) == "bfloat16" and not kind.searches:
-        return np.dtype(np.float32)
+    if kind.searches:
+        return arrays.native_order(dtype)
     if kind.spreads and dtype.kind == "c":
         return np.dtype(dtype.char.lower())
-    if kind.searches or dtype.kind in "fc":
-        return arrays.native_order(dtype)
-    if kind.adds and not kind.divides:
-        return np.dtype(np.uint64 if dtype.kind == "u" else np.int64)
-    return np.dtype(np.float64)
+    return summed_dtype(dtype, keeps_integers=kind.adds and not kind.divides)
 
 
 @functools.lru_cache(maxsize=256)
@@ -65,16 +63,11 @@ def plan(
     keepdims: bool,
 ) -> Plan:
     kind = REDUCTIONS[name]
-    types = _SUMMED_TYPES if kind.adds or kind.spreads else CODES
-    type_name = arrays.type_name(dtype)
-    if type_name not in types:
-        raise TypeError(f"{name} takes {', '.join(types)}; x has the dtype {type_name}")
+    type_name = checked_type(name, dtype, SUMMED if kind.adds or kind.spreads else CODES)
     result_type = result_dtype(kind, dtype)
 
-    everything = range(len(shape))
-    chosen = everything if axis is None else axes_of(axis, len(shape))
-    # Outermost first. A broadcast axis counts as outermost, since it cannot fill a vector.
-    in_memory = sorted(everything, key=lambda d: -abs(strides[d]) or -math.inf)
+    chosen = axes_or_all(axis, len(shape))
+    in_memory = arrays.memory_order(strides)
     kept = [d for d in in_memory if d not in chosen]
     # A position counts in C order. Other reductions are free to follow the memory.
     reduced = chosen if kind.positions else [d for d in in_memory if d in chosen]
@@ -86,7 +79,7 @@ def plan(
     stored = in_memory if elementwise or keepdims else kept
     stored_shape = tuple(shape[d] if elementwise or d in kept else 1 for d in stored)
     transposition = tuple(stored.index(d) for d in sorted(stored))
-    out_strides = dict.fromkeys(everything, 0)
+    out_strides = dict.fromkeys(in_memory, 0)
     if elementwise:
         for place, d in enumerate(stored):
             out_strides[d] = math.prod(stored_shape[place + 1 :]) * result_type.itemsize
@@ -100,7 +93,7 @@ def plan(
     packed = None
     if 0 not in shape:
         kept_axes, reduced_axes = merged_axes(kept_axes), merged_axes(reduced_axes)
-        numbers = [kind.code, types[type_name], not dtype.isnative, kind.skips_nan, is_complex]
+        numbers = [kind.code, SUMMED[type_name], not dtype.isnative, kind.skips_nan, is_complex]
         numbers += [len(kept_axes), len(reduced_axes)]
         numbers += [number for axis in kept_axes + reduced_axes for number in axis]
         packed = struct.pack(f"{len(numbers)}q", *numbers)

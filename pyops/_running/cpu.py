@@ -1,7 +1,6 @@
 """Running sums and moving windows of an array in memory."""
 
 import functools
-import math
 import struct
 from dataclasses import dataclass
 from typing import Any
@@ -12,29 +11,20 @@ from pyops._core import arrays
 from pyops._core._native import merged_axes
 from pyops._core.arrays import Array
 from pyops._core.bfloat16 import widened
-from pyops._core.dtypes import CODES
+from pyops._core.dtypes import CODES, SUMMED
+from pyops._core.sums import checked_type, summed_dtype
 from pyops._running import _native
 from pyops._running.geometry import Window
 
 # In the order of pyops_statistic.
 STATISTICS = ("move_sum", "move_mean", "move_var", "move_std", "move_min", "move_max")
-_SUMMED_TYPES = (*CODES, "complex64", "complex128")
 
 
 @functools.lru_cache(maxsize=128)
 def result_dtype(name: str, dtype: np.dtype[Any]) -> np.dtype[Any]:
     """Of a statistic, "cumsum" or "nancumsum". It refuses a type that the function lacks."""
-    types = CODES if name in STATISTICS else _SUMMED_TYPES
-    type_name = arrays.type_name(dtype)
-    if type_name not in types:
-        raise TypeError(f"{name} takes {', '.join(types)}; x has the dtype {type_name}")
-    if type_name == "bfloat16":
-        return np.dtype(np.float32)
-    if dtype.kind in "fc":
-        return arrays.native_order(dtype)
-    if name in STATISTICS:
-        return np.dtype(np.float64)
-    return np.dtype(np.uint64 if dtype.kind == "u" else np.int64)
+    checked_type(name, dtype, CODES if name in STATISTICS else SUMMED)
+    return summed_dtype(dtype, keeps_integers=name not in STATISTICS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +40,7 @@ def _layout(
     dtype: np.dtype[Any], shape: tuple[int, ...], strides: tuple[int, ...], axis: int
 ) -> _Layout:
     arrays.check_room(shape, dtype.itemsize)
-    everything = range(len(shape))
-    stored = sorted(everything, key=lambda d: -abs(strides[d]) or -math.inf)
+    stored = arrays.memory_order(strides)
     stored_shape = tuple(shape[d] for d in stored)
     out_strides = dict(zip(stored, arrays.dense_strides(stored_shape, dtype.itemsize), strict=True))
     others = [(shape[d], strides[d], out_strides[d]) for d in stored if d != axis]
@@ -62,7 +51,7 @@ def _layout(
     others = merged_axes(others)
     numbers = [size, shape[axis], strides[axis], out_strides[axis], len(others)]
     numbers += [number for each in others for number in each]
-    transposition = tuple(stored.index(d) for d in everything)
+    transposition = tuple(stored.index(d) for d in range(len(shape)))
     return _Layout(stored_shape, transposition, struct.pack(f"{len(numbers)}q", *numbers))
 
 

@@ -65,5 +65,6 @@ typedef struct {
  */
 #define PYOPS_REDUCE_SQUARES 16
 
-/* As pyops_reduce, with less to prepare. It does not take PYOPS_REDUCE_MINMAX. */
+/* As pyops_reduce, with less to prepare. It takes PYOPS_REDUCE_SQUARES too, but not
+ * PYOPS_REDUCE_MINMAX. */
 PYOPS_API int pyops_reduce_slab(int kind, const pyops_slab* slab, const void* x, void* out);

@@ -5,7 +5,7 @@
 //
 //   extern const PoolKernels pool_kernels = {Backend::PYOPS_BACKEND, ...};
 //
-// and one driver says `PYOPS_DISPATCH(PoolKernels, pool_kernels)` in namespace pyops, which
+// and a driver says `PYOPS_DISPATCH(PoolKernels, pool_kernels)` in namespace pyops, which
 // defines `const PoolKernels& active_pool_kernels()`.
 #pragma once
 

@@ -42,6 +42,17 @@ inline int take_fp_flags() {
   return flags;
 }
 
+// The flags that `body()` raises. Those from before it are all that stay raised. Its arithmetic
+// must be out of line: the compiler moves inlined arithmetic across flag reads.
+template <class Body>
+int flags_raised_by(const Body& body) {
+  const int before = take_fp_flags();
+  body();
+  const int raised = take_fp_flags();
+  raise_fp_flags(before);
+  return raised;
+}
+
 // Drops the flags that are raised during its life, and keeps those raised before it. The guarded
 // work must be behind a function pointer: the compiler moves inlined arithmetic across flag reads.
 class DiscardFpFlags {

@@ -12,9 +12,6 @@ const StrideKernels& stride_kernels() { return active_strided_copies(); }
 
 namespace {
 
-// Below this length, a call for each run costs more than its elements do.
-constexpr int64_t kShortRun = 12;
-
 // Cuts the elements into evenly spaced sequences, and calls copy(offset in the array, its stride,
 // offset in the buffer, its stride, count) for each. Short runs are taken a column at a time.
 template <class Copy>
@@ -26,7 +23,7 @@ void for_each_sequence(const Axes& axes, int size, int64_t first, int64_t count,
     const int64_t width = std::min(count - done, axes.left_in_run(at));
     const int64_t height =
         width < length ? 1 : std::min((count - done) / length, runs.left_in_run(at / length));
-    if (width < kShortRun && height > width) {
+    if (width < kShortStridedRun && height > width) {
       for (int64_t i = 0; i < width; ++i) {
         copy(start + i * stride, pitch, (done + i) * size, width * size, height);
       }

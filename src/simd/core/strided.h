@@ -7,6 +7,9 @@
 
 namespace pyops {
 
+// Below this length, a call for each run of strided elements costs more than they do.
+constexpr int64_t kShortStridedRun = 12;
+
 const StrideKernels& stride_kernels();
 
 void swap_bytes(char* row, int size, int64_t count);

@@ -11,7 +11,7 @@
 #include "core/route.h"
 #include "core/strided.h"
 #include "core/threads.h"
-#include "vec/cache_line.h"
+#include "vec/sizes.h"
 
 namespace pyops {
 

@@ -9,12 +9,6 @@ namespace pyops {
 PYOPS_DISPATCH(TileKernels, tile_table)
 
 namespace fuse {
-namespace {
-
-// Below this length, a call for each run of strided elements costs more than they do.
-constexpr int64_t kShortRun = 12;
-
-}  // namespace
 
 const TileKernels& tile_kernels() { return active_tile_table(); }
 
@@ -99,7 +93,7 @@ void copy_box(const Shape& shape, int size, View to, View from) {
   const int64_t step = nest[0].stride(from.strides);
   const bool by_rows = nest[0].stride(to.strides) == size && nest[0].count * size >= 16 &&
                        (step == size || (step == 0 && size <= 8));
-  const Nest::Loop inner = nest.take(by_rows ? 0 : nest.find(kShortRun));
+  const Nest::Loop inner = nest.take(by_rows ? 0 : nest.find(kShortStridedRun));
   const Nest::Loop rows = by_rows ? nest.take(nest.find(4)) : Nest::Loop{1, -1};
   for (int64_t i = 0, count = nest.count(); i < count; ++i) {
     char* const target = to.data + nest.offset(i, to.strides);

@@ -29,7 +29,7 @@ constexpr int64_t kCostOfMath = 16;
 // More shares than threads, so that a thread that starts late or is preempted holds up little.
 constexpr int64_t kSharesPerThread = 8;
 
-Route registers_route("fuse.registers");
+Route registers_route("fuse.registers"), lone_reduction_route("fuse.lone_reduction");
 
 Kernel resolve(int number, bool other_mode, pyops_fuse_kernel* label) {
   if (number < 0) {
@@ -183,6 +183,7 @@ bool run_alone(SharedPass& shared) {
   Shape results;
   result.per_line ? tiling.per_line(tiling.shape, results) : results.assign(tiling.shape);
   if (shared.call.in_place || !is_dense(results, result.size, tiling.strides(1))) return false;
+  if (!lone_reduction_route.take()) return false;
   pyops_reduce_plan plan = {step.kernel, step.type, 0, 0, 0, 0, 0};
   int64_t axes[3 * (kMaxRank + 2)], *group = axes;
   for (const bool is_reduced : {false, true}) {

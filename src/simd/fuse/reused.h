@@ -5,12 +5,15 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "core/rounding.h"
+#include "vec/sizes.h"
+
 namespace pyops::fuse {
 
 // As Scratch<char>, for one `reserve`, and aligned for any vector.
 class Reused {
  public:
-  static constexpr int64_t kAlignment = 64;
+  static constexpr int64_t kAlignment = kMaxVectorBytes;
 
   Reused() {}
   Reused(const Reused&) = delete;
@@ -29,7 +32,7 @@ class Reused {
     }
     if (block_ && block_->bytes >= bytes) return true;
     std::free(block_);
-    bytes += -bytes & (kAlignment - 1);
+    bytes = round_up(bytes, kAlignment);
     block_ = static_cast<Block*>(std::aligned_alloc(kAlignment, sizeof(Block) + bytes));
     if (block_) block_->bytes = bytes;
     return block_;

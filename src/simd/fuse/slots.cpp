@@ -8,7 +8,6 @@
 namespace pyops::fuse {
 namespace {
 
-constexpr int64_t kWidestVector = Reused::kAlignment;
 // Without the register machine, shorter rows are better copied than called for one by one.
 constexpr int64_t kLongRow = 256;
 
@@ -18,12 +17,12 @@ bool Slots::prepare() {
   const int rank = tiling_.shape.rank;
   int largest = 1;
   const auto room_for = [](int64_t bytes) {
-    return round_up(bytes, kWidestVector) + kWidestVector;
+    return round_up(bytes, kMaxVectorBytes) + kMaxVectorBytes;
   };
   const auto bytes_of = [&](const pyops_fuse_slot& slot) {
     if (slot.role == PYOPS_FUSE_TABLE) return int64_t(0);
     const int64_t count = slot.per_line ? tiling_.most_lines : tiling_.most_elements;
-    return room_for(std::max(count * slot.size, kAccumulators * kWidestVector));
+    return room_for(std::max<int64_t>(count * slot.size, kAccumulators * kMaxVectorBytes));
   };
   int64_t bytes = 0;
   for (int i = 0; i < pass_.slot_count; ++i) {

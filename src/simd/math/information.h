@@ -7,7 +7,7 @@
 namespace pyops::PYOPS_BACKEND {
 
 // With q = 2^k (1 - p) near p, logit(p) = k ln 2 + 2 atanh(s), where s = (p - q) / (p + q).
-// The fast path covers normal p.
+// The fast path covers p from four times the least normal number on.
 // Worst error: 1.80 ULP at 0x1.a94426p-2 in float, and 1.85 at 0x1.a646735a9b8a3p-2 in double.
 struct Logit : Function<1> {
   template <class T>

@@ -21,9 +21,8 @@ namespace {
 template <class Body>
 int checked(int kind, const Body& body) {
   const DefaultFpMode mode(kind != PYOPS_REDUCE_SUM);
-  const int before = take_fp_flags(), status = body();
-  const int raised = take_fp_flags();
-  raise_fp_flags(before);
+  int status;
+  const int raised = flags_raised_by([&] { status = body(); });
   return status | status_of(raised);
 }
 
@@ -68,6 +67,7 @@ bool takes_chunks(int kind) {
 
 int64_t shortest_chunk(int kind, int type) {
   constexpr int64_t kWorthMerging = 32, kWorthMergingPositions = 256;
+  static_assert(kSumBlockBytes / sizeof(double) % kMomentBlock == 0);
   if (has_positions(kind)) return kWorthMergingPositions;
   return kTypes[type].is_float() && !is_search(kind) ? kSumBlockBytes / kTypes[type].size
                                                      : kWorthMerging;

@@ -12,7 +12,7 @@ int reduce_whole(int kind, const pyops_slab& slab, const void* x, void* out);
 
 bool takes_chunks(int kind);
 // The least length of a chunk that is not a line's last. For floats that are added, it is a block
-// of Note [Order of a sum].
+// of Note [Order of a sum], and so whole blocks of Note [Order of a variance].
 int64_t shortest_chunk(int kind, int type);
 
 // Lines that arrive in chunks, side by side. All chunks but the last have one length, a power of

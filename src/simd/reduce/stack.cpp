@@ -6,7 +6,7 @@
 #include "core/threads.h"
 #include "reduce/routes.h"
 #include "reduce/tiling.h"
-#include "vec/cache_line.h"
+#include "vec/sizes.h"
 
 namespace pyops::reduce {
 namespace {
@@ -33,7 +33,7 @@ bool is_tall_sum(const StackRoute& route, int64_t height) {
 
 // Whether `matrices` may read beyond a row, on some back end.
 bool reads_past_rows(const StackRoute& route) {
-  return width_of(route) * route.in_size < kWidestVector;
+  return width_of(route) * route.in_size < kMaxVectorBytes;
 }
 
 bool has_dense_rows(const StackRoute& route) {
@@ -77,7 +77,7 @@ class StackWorker {
       rows = log2_floor(divide_up(height, block_rows(route)));
       held = std::max(kBatchBytes, width_of(route) * kSumBlockBytes / kTileRows);
     }
-    if (!memory_.reserve(kCacheLine + kept_bytes + rows * row_bytes_ + held + kWidestVector))
+    if (!memory_.reserve(kCacheLine + kept_bytes + rows * row_bytes_ + held + kMaxVectorBytes))
       return;
     results_ = memory_.get() + -reinterpret_cast<uintptr_t>(memory_.get()) % kCacheLine;
     spare_ = results_ + kept_bytes;
@@ -103,9 +103,10 @@ class StackWorker {
       const int64_t last = stack.count - 1, bytes = rows.height * rows.pitch;
       const char* const matrix = rows.data + last * stack.stride;
       const int64_t input_bytes = route_.kept.size * route_.reduced.size * route_.in_size;
-      if (matrix - route_.data + bytes + kWidestVector <= input_bytes) break;
+      if (matrix - route_.data + bytes + kMaxVectorBytes <= input_bytes) break;
       std::memcpy(held_, matrix, bytes);
-      std::memset(held_ + bytes, 0, kWidestVector);  // Converting stray float16 could raise a flag.
+      std::memset(held_ + bytes, 0,
+                  kMaxVectorBytes);  // Converting stray float16 could raise a flag.
       lacking |=
           route_.reducer->matrices({{held_, rows.pitch, rows.height, rows.width}, 1, 0},
                                    out.after(last * rows.width * route_.result_size), route_.order);

@@ -5,7 +5,7 @@
 #include "core/rounding.h"
 #include "core/route.h"
 #include "pyops/settings.h"
-#include "vec/cache_line.h"
+#include "vec/sizes.h"
 
 namespace pyops::reduce {
 namespace {
@@ -105,7 +105,7 @@ void Tiling::limit_fold(bool positions) {
   if (positions && work_size >= 4 && fold >= 8) fold /= 4;
   // Undoing a fold of positions costs as much as a hundred of its rows.
   while (positions && fold > 1 && fold * 128 > reduced.size &&
-         fold * panel * work_size >= 2 * kWidestVector) {
+         fold * panel * work_size >= 2 * kMaxVectorBytes) {
     fold /= 2;
   }
   // A few rows that are wide already gain less from folding than it costs to undo.

@@ -295,11 +295,11 @@ int pyops_variance(const pyops_reduce_plan* plan, const int64_t* axes, pyops_spr
   return result_with_enough_stack([&] {
     const Interruptible scope;
     const DefaultFpMode mode;
-    const int before = take_fp_flags();
-    const int status = reduce::variances(*plan, axes, spread, static_cast<const char*>(x),
-                                         static_cast<char*>(out));
-    const int raised = take_fp_flags();
-    raise_fp_flags(before);
+    int status;
+    const int raised = flags_raised_by([&] {
+      status = reduce::variances(*plan, axes, spread, static_cast<const char*>(x),
+                                 static_cast<char*>(out));
+    });
     return status | status_of(raised);
   });
 }

@@ -4,7 +4,7 @@
 #include "core/rounding.h"
 #include "core/route.h"
 #include "core/threads.h"
-#include "vec/cache_line.h"
+#include "vec/sizes.h"
 
 namespace pyops::reduce {
 namespace {

@@ -99,10 +99,7 @@ int pyops_running_sum(const pyops_series* series, int skip_nan, const void* x, v
   return result_with_enough_stack([&] {
     const Interruptible scope;
     const DefaultFpMode mode;
-    const int before = take_fp_flags();
-    running::sum_all({*series, x, out}, skip_nan);
-    const int raised = take_fp_flags();
-    raise_fp_flags(before);
+    const int raised = flags_raised_by([&] { running::sum_all({*series, x, out}, skip_nan); });
     return (raised & FE_OVERFLOW ? PYOPS_RUNNING_OVERFLOW : 0) |
            (raised & FE_INVALID ? PYOPS_RUNNING_INVALID : 0);
   });

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "core/rounding.h"
-#include "vec/cache_line.h"
+#include "vec/sizes.h"
 
 namespace pyops {
 

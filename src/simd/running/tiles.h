@@ -49,7 +49,7 @@ class Series {
   // The same the other way, of the rows that are within the series.
   void store(const Group& group, int64_t height, int64_t shift, int64_t rows, Row* tile) const;
 
-  // Whether neighbouring series are nearer than neighbouring elements.
+  // Whether the elements of a series lie apart in the result.
   bool lie_in_columns() const;
 
   const Axes others;

@@ -2,8 +2,8 @@
 // None touches a byte beyond the elements that it names, and none needs alignment.
 #pragma once
 
-#include "vec/cache_line.h"
 #include "vec/convert.h"
+#include "vec/sizes.h"
 
 namespace pyops::PYOPS_BACKEND {
 

@@ -36,6 +36,16 @@ struct Blockwise {
   }
 };
 
+// The reverse of Blockwise::load.
+template <int kBlock = 0, class T, class Address>
+PYOPS_INLINE void store_blocks(Reg<T> x, Address address_of_block) {
+  typedef uint64_t Block __attribute__((vector_size(16), aligned(1), may_alias));
+  const auto words = bit_cast<uint64_t>(x).raw;
+  *reinterpret_cast<Block*>(address_of_block(kBlock)) =
+      Block{words[2 * kBlock], words[2 * kBlock + 1]};
+  if constexpr (kBlock + 1 < kRegisterBytes / 16) store_blocks<kBlock + 1>(x, address_of_block);
+}
+
 // `interleave`, within each 16 bytes.
 template <class T, size_t... i>
 PYOPS_INLINE Pair<Reg<T>> zip(Reg<T> a, Reg<T> b, std::index_sequence<i...>) {

@@ -25,7 +25,10 @@
 
 #include "vec/exponent.h"
 #include "vec/memory.h"
+#include "vec/sizes.h"
 #include "vec/table.h"
+
+static_assert(pyops::PYOPS_BACKEND::kRegisterBytes <= pyops::kMaxVectorBytes);
 
 namespace pyops::PYOPS_BACKEND {
 

@@ -1,4 +1,5 @@
 // Moving short rows into and out of a tile's buffers, and the table that has the register machine.
+#include "core/for_type.h"
 #include "fuse/kernels/machine.h"
 
 namespace pyops::PYOPS_BACKEND {
@@ -41,10 +42,7 @@ void fill_rows_of(char* to, int64_t to_pitch, const char* from, int64_t from_pit
 
 void fill_rows(char* to, int64_t to_pitch, const char* from, int64_t from_pitch, int64_t rows,
                int64_t bytes, int size) {
-  const auto fill = size == 8   ? fill_rows_of<uint64_t>
-                    : size == 4 ? fill_rows_of<uint32_t>
-                    : size == 2 ? fill_rows_of<uint16_t>
-                                : fill_rows_of<uint8_t>;
+  const auto fill = for_size(size, [](auto word) { return &fill_rows_of<decltype(word)>; });
   fill(to, to_pitch, from, from_pitch, rows, bytes);
 }
 

@@ -9,10 +9,9 @@
 
 #include "core/dispatch.h"
 #include "pyops/pool_geometry.h"
+#include "vec/sizes.h"
 
 namespace pyops::pooling {
-
-constexpr int kMaxVectorBytes = 64;
 
 // Note [Order of taps]
 // Up to kPartials taps are added from first to last. With more, tap j goes to the partial sum

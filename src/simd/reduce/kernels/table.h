@@ -11,6 +11,7 @@
 
 #include "core/dispatch.h"
 #include "pyops/types.h"
+#include "vec/sizes.h"
 
 namespace pyops::reduce {
 
@@ -26,9 +27,7 @@ constexpr int64_t kFewRows = kSumBlockBytes / sizeof(float) / kTileRows;
 // The most rows that `matrices` takes. A Walker is as fast beyond that, and lets threads share
 // them.
 constexpr int64_t kTallest = 2048;
-// In bytes, on any back end.
-constexpr int64_t kWidestVector = 64;
-constexpr int64_t kFewestShortRows = kWidestVector / 4;
+constexpr int64_t kFewestShortRows = kMaxVectorBytes / 4;
 constexpr int64_t kFewColumns = 16;
 
 struct Tile {
@@ -180,7 +179,7 @@ struct IntegerSumKernels {
 // All the steps at once, for rows from kShortestSoftmaxBytes up to 2^24 elements, which float32
 // still counts. `out` does not overlap them, and `add` is the type's sum.
 using RowFunction = void (*)(Rows rows, char* out, int64_t out_pitch, const Reducer& add);
-constexpr int64_t kShortestSoftmaxBytes = 2 * kWidestVector;
+constexpr int64_t kShortestSoftmaxBytes = 2 * kMaxVectorBytes;
 
 struct Exponentials {
   Map exp;        // exp(x - a)

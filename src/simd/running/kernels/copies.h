@@ -93,20 +93,11 @@ struct Squares {
     }));
 #pragma GCC unroll 4
     for (int i = 0; i < kSide; ++i) {
-      store_blocks(lines[i], [&](int block) PYOPS_INLINE_BODY {
+      lanes::store_blocks(lines[i], [&](int block) PYOPS_INLINE_BODY {
         return in_array(at, row, kFirst + block, i);
       });
     }
     if constexpr (kFirst + kSquares < kCount) store<kFirst + kSquares>(at, row, rows);
-  }
-
-  template <int kBlock = 0, class Address>
-  static PYOPS_INLINE void store_blocks(Reg<T> x, Address address_of_block) {
-    typedef uint64_t Block __attribute__((vector_size(16), aligned(1), may_alias));
-    const auto words = bit_cast<uint64_t>(x).raw;
-    *reinterpret_cast<Block*>(address_of_block(kBlock)) =
-        Block{words[2 * kBlock], words[2 * kBlock + 1]};
-    if constexpr (kBlock + 1 < kSquares) store_blocks<kBlock + 1>(x, address_of_block);
   }
 };
 

@@ -6,6 +6,7 @@
 
 #include "core/kernels/octet.h"
 #include "core/mean_scale.h"
+#include "math/bits.h"
 #include "running/kernels/table.h"
 
 namespace pyops::PYOPS_BACKEND {
@@ -18,8 +19,6 @@ using running::Job;
 struct Part {
   Octet value, extra, count, pivot;
 };
-
-constexpr double kLargest = std::numeric_limits<double>::max();
 
 PYOPS_INLINE Octet within(Octet x, double limit) { return lesser(greater(x, -limit), limit); }
 
@@ -54,9 +53,10 @@ struct WindowSum {
     Octet scaled = a.extra + b.extra;
     if (job.finishes) {
       const Octet quotient = scaled / count;
-      scaled = select(abs(quotient) <= kLargest, within(quotient, kLargest * kMeanScale), quotient);
+      scaled = select(abs(quotient) <= kLargest<Octet>,
+                      within(quotient, kLargest<Octet> * kMeanScale), quotient);
     }
-    return select(abs(sum) <= kLargest, plain, scaled * (1 / kMeanScale));
+    return select(abs(sum) <= kLargest<Octet>, plain, scaled * (1 / kMeanScale));
   }
 };
 

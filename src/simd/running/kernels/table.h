@@ -67,7 +67,7 @@ struct Blocks {
 struct Job {
   int64_t height;
   double length, min_count, ddof;
-  // The last step is taken: a mean's division, or a root. For extremes, the signs are inverted.
+  // The last step is taken: a mean's division, or a root. For a maximum, the signs are inverted.
   bool finishes;
   const Factors* factors;
   Row* scratch;  // 2 * height rows
