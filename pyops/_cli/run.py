@@ -1,46 +1,66 @@
 """`python -m pyops run SCRIPT | -m MODULE [ARGS...]`: an unchanged program, accelerated."""
 
+import atexit
+import builtins
+import contextlib
+import io
 import os
+import pkgutil
 import runpy
 import sys
 from collections.abc import Callable
 from functools import partial
+from importlib.machinery import SourceFileLoader
 from types import ModuleType
 
 from pyops._accelerate import accelerate
 
+# What Python itself calls. The public functions of runpy take a program's module out of
+# `sys.modules` again before its threads and exit handlers have run.
+_run_as_main = runpy._run_module_as_main  # type: ignore[attr-defined]
+
 
 def script(path: str, arguments: list[str]) -> int:
     """As `python PATH ARGUMENTS`."""
+    sys.argv = [path, *arguments]
+    file = os.path.join(os.getcwd(), path)  # Scripts find their data from an absolute __file__.
+    own = 0 if sys.flags.safe_path else 1  # -m has put the current folder first in the path.
+    if pkgutil.get_importer(file):  # a folder or a zip file
+        sys.path[:own] = [file]
+        return _run(partial(_run_as_main, "__main__", alter_argv=False))
     try:
-        os.stat(path)
+        with io.open_code(file) as stream:
+            contents = stream.read()
     except OSError as error:
         print(f"pyops run: cannot open {path!r}: {error.strerror}", file=sys.stderr)
         return 2
-    sys.argv = [path, *arguments]
-    if not sys.flags.safe_path:
-        # In place of the current folder, which -m put there.
-        sys.path[0] = os.path.dirname(os.path.realpath(path))
-    # Scripts find their files from __file__, which Python makes absolute.
-    return _run(partial(runpy.run_path, os.path.join(os.getcwd(), path), run_name="__main__"))
+    sys.path[:own] = [os.path.dirname(os.path.realpath(path))] * own
+    return _run(partial(_run_file, file, contents))
+
+
+def _run_file(file: str, contents: bytes) -> None:
+    code = pkgutil.read_code(io.BytesIO(contents)) or compile(contents, file, "exec")
+    names = vars(sys.modules["__main__"])
+    names.update(__file__=file, __cached__=None, __loader__=SourceFileLoader("__main__", file))
+    exec(code, names)
 
 
 def module(name: str, arguments: list[str]) -> int:
-    """As `python -m NAME ARGUMENTS`, through the function that Python itself calls for that.
-
-    The public `runpy.run_module` would take the module out of `sys.modules` again before its
-    threads and exit handlers have run.
-    """
+    """As `python -m NAME ARGUMENTS`."""
     sys.argv = ["-m", *arguments]
-    sys.modules["__main__"] = ModuleType("__main__")
-    return _run(partial(runpy._run_module_as_main, name))  # type: ignore[attr-defined]
+    return _run(partial(_run_as_main, name))
 
 
 def _run(program: Callable[[], object]) -> int:
     """A SystemExit passes through. Any other error is shown from the program's first frame on."""
+    sys.modules["__main__"] = main = ModuleType("__main__")
+    vars(main)["__builtins__"] = builtins
+    # It ends after the program's threads, and after the exit handlers that the program adds.
+    whole_process = contextlib.ExitStack()
+    atexit.register(whole_process.close)
     try:
-        with accelerate():
-            program()
+        whole_process.enter_context(accelerate())
+        program()
     except Exception as error:
         frames = error.__traceback__
         while frames and frames.tb_frame.f_globals.get("__name__") in (__name__, "runpy"):

@@ -1,8 +1,10 @@
 """`python -m pyops run`."""
 
 import os
+import py_compile
 import subprocess
 import sys
+import zipapp
 
 import pytest
 
@@ -99,6 +101,34 @@ def test_a_module_runs_as_under_python_m(project, words, status):
     ours, theirs = run(*words.split(), cwd=project), python(*words.split(), cwd=project)
     assert (ours.stdout, ours.stderr) == (theirs.stdout, theirs.stderr)
     assert ours.returncode == theirs.returncode == status
+
+
+@pytest.mark.parametrize(
+    "words", ["script.py -h -- a", "script.py spawn", "./folder a", "packed.zip", "script.pyc"]
+)
+def test_a_script_runs_as_under_python(tmp_path, words):
+    text = REPORT.replace("__spec__.name", "__spec__ and __spec__.name, __builtins__")
+    (tmp_path / "folder").mkdir()
+    for name in ("script.py", "folder/__main__.py"):
+        (tmp_path / name).write_text(text)
+    zipapp.create_archive(tmp_path / "folder", tmp_path / "packed.zip")
+    py_compile.compile(tmp_path / "script.py", tmp_path / "script.pyc")
+    ours, theirs = run(*words.split(), cwd=tmp_path), python(*words.split(), cwd=tmp_path)
+    assert (ours.stdout, ours.stderr) == (theirs.stdout, theirs.stderr)
+    assert ours.returncode == theirs.returncode == 7
+
+
+@pytest.mark.parametrize("words", ["late.py", "-m late"])
+def test_threads_and_exit_handlers_that_outlast_the_top_level_are_accelerated(tmp_path, words):
+    (tmp_path / "late.py").write_text(
+        "import atexit, threading, numpy\n"
+        "from pyops._core._native import take_backends_run as take\n"
+        "def probe(): take(); numpy.sin(numpy.ones(3)); print(bool(take()))\n"
+        "atexit.register(probe)\n"
+        "threading.Thread(target=lambda: (threading.main_thread().join(), probe())).start()\n"
+    )
+    done = run(*words.split(), cwd=tmp_path)
+    assert (done.stdout.split(), done.stderr) == (["True", "True"], "")
 
 
 def test_a_module_and_the_import_of_its_package_are_accelerated(tmp_path):
