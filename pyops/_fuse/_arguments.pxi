@@ -10,6 +10,15 @@ cdef inline bint is_tuple(x) except -1:
     return type(x) is tuple or (isinstance(x, tuple) and is_row(x))
 
 
+cdef bint replace(dict x, key, old, new) except -1:
+    """Unless the value is no longer `old`: what the body or another thread has stored must stay."""
+    with cython.critical_section(x):
+        if x.get(key) is not old:
+            return False
+        x[key] = new
+    return True
+
+
 cdef object bare(x, int level):
     """`x` with no stand-in in its tuples."""
     if type(x) is StandIn:
@@ -69,7 +78,7 @@ cdef class Arguments:
                 self.standing[id(x)] = None
                 for item in list(x.values()) if type(x) is dict else x:
                     self.survey(item, level + 1)
-                if type(x) is dict and not all([is_inert(key) for key in <dict>x]):
+                if type(x) is dict and not all([is_inert(key) for key in list(x)]):
                     self.others = (self.others or []) + [list(x)]
         else:
             library = top_level(type(x).__module__)
@@ -163,15 +172,13 @@ cdef class Arguments:
         self.dicts.append(x)
         for key, old in list(x.items()):
             new = self.wrapped(old, memories, level + 1)
-            if new is not old:
+            if new is not old and replace(x, key, old, new):
                 self.swaps.append((x, key, old, new))
-                x[key] = new
         return 0
 
     cdef int restore(self) except -1:
         for x, key, old, new in self.swaps or ():
-            if x.get(key) is new:
-                x[key] = old
+            replace(x, key, new, old)
         self.swaps = self.standing = None
         return 0
 

@@ -260,7 +260,9 @@ cdef class Caller:
         box, result = [result], None
         result = self.finish(run, box, (args, kwargs))
         for x in given.dicts if given.dicts and run.alive else ():
-            x.update({key: bare(value, 0) for key, value in list(x.items()) if is_ours(value, run)})
+            for key, value in list(x.items()):
+                if is_ours(value, run):
+                    replace(x, key, value, bare(value, 0))
         return result
 
     cdef object call_wrapped(self, Arguments given, tuple args, dict kwargs, dict memories):

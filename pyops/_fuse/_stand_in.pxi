@@ -202,8 +202,8 @@ cdef class StandIn:
     def __array_function__(self, function, kinds, tuple args, dict kwargs):
         cdef bint is_tiny
         harmless = readers.get(function)
-        if harmless is None:
-            harmless = readers[function] = hooks.harmless_arguments(function)
+        if harmless is None:  # An entry is never replaced, since another thread may be reading it.
+            harmless = readers.setdefault(function, hooks.harmless_arguments(function))
         with cython.critical_section(LOCK):
             is_tiny = self.array is not None and c.size_of(self.array) < self.run.threshold
             if not kwargs and len(args) <= <Py_ssize_t>(<tuple>harmless)[<int>is_tiny]:

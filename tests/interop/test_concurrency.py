@@ -248,3 +248,16 @@ def test_threads_enter_and_leave_accelerate_while_others_compute():
     _native.take_backends_run()
     np.sin(x), special.gammaln(x)
     assert not _native.take_backends_run()
+
+
+def test_a_store_into_a_dict_that_other_threads_pass_to_fused_functions_stays():
+    fused = po.fuse(lambda x, state: x + 1)
+    state = {thread: np.zeros(3) for thread in range(THREADS)}
+
+    def work(thread, number):
+        state[thread] = fused(np.full(3, float(number)), state)
+        for _ in range(3):
+            fused(np.zeros(3), state)
+            assert state[thread][0] == number + 1
+
+    together(work)
