@@ -25,14 +25,21 @@ PICKLES = Path(__file__).with_name("pickles")
 PUBLIC_MODULES = {"pyops", "pyops.cuda", "pyops.onnx", "pyops.ufuncs"}
 
 
-@pytest.fixture(params=["0.1.0"])
-def stored(request):
-    return lambda name: pickle.loads((PICKLES / request.param / f"{name}.pickle").read_bytes())
+def stored(name, release="0.1.0"):
+    return pickle.loads((PICKLES / release / f"{name}.pickle").read_bytes())
 
 
-def test_ufuncs_and_functions(stored):
+every_release = pytest.mark.parametrize("release", sorted(path.name for path in PICKLES.iterdir()))
+
+
+def test_this_release_has_its_pickles():
+    assert (PICKLES / po.__version__).is_dir()
+
+
+@every_release
+def test_ufuncs_and_functions(release):
     """With the ufuncs behind the wrappers, and the function that a DeviceArray's pickle calls."""
-    objects = stored("functions")
+    objects = stored("functions", release)
     assert len(objects) > 130
     for name, loaded in objects.items():
         module, _, ufunc = name.partition(".")
@@ -40,18 +47,20 @@ def test_ufuncs_and_functions(stored):
         assert loaded is expected, name
 
 
-def test_onnx_operators(stored):
+@every_release
+def test_onnx_operators(release):
     operators = {each.__name__: each for each in po.onnx.OPS}
-    assert stored("onnx") and stored("onnx").items() <= operators.items()
+    loaded = stored("onnx", release)
+    assert loaded and loaded.items() <= operators.items()
 
 
-def test_onnx_elementwise_operators(stored):
+def test_onnx_elementwise_operators():
     operators = {each.__name__: each for each in po.onnx.OPS}
     assert len(stored("onnx_elementwise")) > 40
     assert stored("onnx_elementwise").items() <= operators.items()
 
 
-def test_the_tasks_of_lazy_pooling(stored):
+def test_the_tasks_of_lazy_pooling():
     """Of `max_pool(x, 3, stride=2, padding=1, return_indices=True)`, in chunks of 3 and 4."""
     first, second = stored("dask_tasks").values()
     chunks = np.array([3, 1, 4]), np.array([1, 5, 9, 2])
@@ -59,7 +68,7 @@ def test_the_tasks_of_lazy_pooling(stored):
     assert np.array(second(chunks[1])).tolist() == [[9, 9], [5, 5]]
 
 
-def test_a_fused_function_of_each_operation(stored, fusing):
+def test_a_fused_function_of_each_operation(fusing):
     functions = stored("fused_operations")
     assert len(functions) > 170
     floats = np.array([[0.3, 0.7], [0.6, 0.2], [0.9, 0.8]])
@@ -73,7 +82,7 @@ def test_a_fused_function_of_each_operation(stored, fusing):
 
 
 @pytest.mark.parametrize("dims", ["dict", "text", "decorator"])
-def test_fused_functions_with_dims(stored, dims, fusing):
+def test_fused_functions_with_dims(dims, fusing):
     """def f(x, /, y, *, scale=0.5):
         t = other_name = np.clip(x, None, 3) * np.float32([1, 2, 4])
         scale *= 2
@@ -96,6 +105,53 @@ def test_fused_functions_with_dims(stored, dims, fusing):
         fused(x, y[:1])
 
 
+def test_fused_functions_that_hold_code(fusing):
+    """@fuse(dims={"x": ("n",), "y": ("n",)})
+    def outer(x, /, y, *, scale=0.5):
+        t = inner(x) + offset
+        t += y * scale
+        return t, t.sum() if scale else outer(x, y, scale=1)[1]
+
+    Its closure has `inner = fuse(lambda x: clip(x, 0, 3))`, and `offset = np.array([1.0, 2, 4])`.
+    """
+    if sys.version_info[:2] != (3, 11):
+        with pytest.raises(ValueError, match=r"load it with Python 3\.11"):
+            stored("fused_code", "0.2.0")
+        return
+    outer, decorator = stored("fused_code", "0.2.0").values()
+    x, y = np.array([1.0, 2, 5]), np.array([4.0, 16, 64])
+    assert [result.tolist() for result in outer(x, y)] == [[4, 12, 39], 55]
+    assert outer(x, y=y, scale=0)[1] == 97
+    for fused in (outer, decorator(lambda x, y: x + y)):
+        with pytest.raises(ValueError, match="'n' is 3 in x"):
+            fused(x, y[:1])
+
+
+X = np.array([3.0, 1, 4, 1, 5, 9, 2, 6])
+LAZY = {
+    "sum": 31,
+    "argmax": 5,
+    "var": (173 - 31**2 / 8) / 7,  # with ddof=1
+    "softmax": np.exp(X) / np.exp(X).sum(),
+    "minmax": 9,  # its second result
+    "logsumexp": np.log(X @ np.exp(X)),  # with b=x
+    "cumsum": [3, 4, 8, 9, 14, 23, 25, 31],
+    "move_mean": [2, 8 / 3, 2, 10 / 3, 5, 16 / 3, 17 / 3, 4],  # of 3, centred, min_count=1
+    "max_pool": [3, 4, 9, 9],  # of 3, stride=2, padding=1
+    "fused": X * X + 1,
+}
+
+
+@pytest.mark.parametrize("name", LAZY)
+def test_the_graphs_of_lazy_functions(name):
+    """Each is its tasks and the keys of its result, without the three chunks of x."""
+    import dask
+
+    tasks, keys = stored("dask_graphs", "0.2.0")[name]
+    chunks = {("x", i): chunk for i, chunk in enumerate(np.split(X, [3, 4]))}
+    np.testing.assert_allclose(np.hstack(dask.get(tasks | chunks, keys)), LAZY[name], 1e-14)
+
+
 def load_in_a_fresh_process(data):
     code = "import pickle, sys; pickle.load(sys.stdin.buffer)"
     subprocess.run([sys.executable, "-P", "-c", code], input=data, check=True)
@@ -103,6 +159,8 @@ def load_in_a_fresh_process(data):
 
 @pytest.mark.parametrize("path", sorted(PICKLES.glob("*/*.pickle")), ids=lambda path: path.stem)
 def test_a_stored_pickle_loads_where_pyops_is_not_imported(path):
+    if path.stem == "fused_code" and sys.version_info[:2] != (3, 11):
+        pytest.skip("it holds the bytecode of Python 3.11")
     load_in_a_fresh_process(path.read_bytes())
 
 
