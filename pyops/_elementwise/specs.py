@@ -174,7 +174,7 @@ SPECS = {
         faster=("efd", "efd", "e"),
     ),
     "sqrt": Spec(
-        lambda m, x: m.sqrt(x), "sqrt(x)", (0, inf), [(0.01, 100)], faster=("eFD", "eFD", "eFD")
+        lambda m, x: m.sqrt(x), "sqrt(x)", (0, inf), [(0.01, 100)], faster=("efdFD", "eFD", "eFD")
     ),
     "rsqrt": Spec(
         lambda m, x: references.divide(m, 1, m.sqrt(x)),
@@ -187,7 +187,11 @@ SPECS = {
     ),
     "cbrt": Spec(lambda m, x: m.sign(x) * m.cbrt(abs(x)), "cbrt(x)", scipy="cbrt", faster=_REAL),
     "reciprocal": Spec(
-        lambda m, x: references.divide(m, 1, x), "1 / x", pole=lambda x: x == 0, widens=True
+        lambda m, x: references.divide(m, 1, x),
+        "1 / x",
+        pole=lambda x: x == 0,
+        widens=True,
+        faster=("efd", "e", "e"),
     ),
     "erf": Spec(
         lambda m, x: m.erf(tame(x)),
