@@ -23,7 +23,8 @@ EDGES = np.concatenate([EDGES, -EDGES])
 def reference(name, operands, judge_library):
     """The function in float64: NumPy's, or else the spec's."""
     spec, ufunc = SPECS[name], UFUNCS[name]
-    if function := spec.numpy_formula or numpy_ufunc(name):
+    numpys = numpy_ufunc(name) if spec.scipy else getattr(np, name, None)  # np.i0 is not SciPy's.
+    if function := spec.numpy_formula or numpys:
         return function(*(x.astype(np.float64) for x in operands))
     singles = [x.astype(np.float32) for x in operands]
     exact = judge.values(judge_library, name, singles, ufunc(*singles))
