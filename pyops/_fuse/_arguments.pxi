@@ -10,12 +10,15 @@ cdef inline bint is_tuple(x) except -1:
     return type(x) is tuple or (isinstance(x, tuple) and is_row(x))
 
 
-cdef bint replace(dict x, key, old, new) except -1:
-    """Unless the value is no longer `old`: what the body or another thread has stored must stay."""
+cdef object DICT_GET = dict.get, DICT_PUT = dict.__setitem__
+
+
+cpdef bint replace(x, key, old, new, get=DICT_GET, put=DICT_PUT) except -1:
+    """Unless the item is no longer `old`: what the body or another thread has stored must stay."""
     with cython.critical_section(x):
-        if x.get(key) is not old:
+        if get(x, key) is not old:
             return False
-        x[key] = new
+        put(x, key, new)
     return True
 
 

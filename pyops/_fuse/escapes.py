@@ -82,8 +82,7 @@ class Sweep:
                 with contextlib.suppress(AttributeError, LookupError, ValueError):  # It is empty.
                     old = get(x, key)
                     new = _native.unwrapped(old) if put else old
-                    if new is not old:
-                        put(x, key, new)
+                    if new is not old and _native.replace(x, key, old, new, get, put):
                         self._finds, self._budget = finds + 1, max(self._budget, 0) + _REWARD
                     del old
                     self._search(new, level + 1)
