@@ -63,6 +63,7 @@ def anomaly(temperature: Any) -> tuple[Any, Any, Any]:
 def sea_surface(rng: np.random.Generator, months: int) -> Arguments:
     import xarray as xr
 
+    xr.set_options(use_numbagg=False)  # It would take every core, and is no faster on one.
     lat, lon = np.arange(-88.0, 90, 4), np.arange(0.0, 360, 4)
     values = 273 + 28 * np.cos(np.deg2rad(lat))[:, None] + rng.normal(0, 1, (months, 45, 90))
     values[:, rng.random((45, 90)) < 0.3] = np.nan  # land

@@ -170,8 +170,17 @@ class Labelled(Held):
 
 
 @functools.cache
+def _is_installed(library: str) -> bool:
+    return importlib.util.find_spec(library) is not None
+
+
 def _has_other_means() -> bool:
-    return any(map(importlib.util.find_spec, ("bottleneck", "numbagg")))
+    """Whether xarray may give a mean to a library whose bits are not NumPy's."""
+    options = sys.modules["xarray"].get_options()
+    return any(
+        options.get(f"use_{name}", True) and _is_installed(name)
+        for name in ("bottleneck", "numbagg")
+    )
 
 
 def _skipping_nan(name: str, x: Any, axes: tuple[int, ...]) -> Any:

@@ -320,3 +320,17 @@ def test_a_data_arrays_sums_have_xarrays_bits(code, dim):
     for ours, theirs in zip(got, function(x), strict=True):
         assert ours.identical(theirs)
         assert_same(ours.values, theirs.values)
+
+
+@host
+@pytest.mark.parametrize("use_bottleneck", [False, True])
+def test_a_mean_is_left_to_xarray_only_where_it_would_use_another_library(use_bottleneck):
+    import xarray as xr
+
+    def function(x):
+        return (x * 3).mean("t")
+
+    x, fused = xr.DataArray(X.astype(np.float32), dims=("t", "x")), po.fuse(function)
+    with xr.set_options(use_bottleneck=use_bottleneck, use_numbagg=False):
+        assert ("interrupted by DataArray: mean" in fused.explain(x)) == use_bottleneck
+        assert_same(fused(x).values, function(x).values)
