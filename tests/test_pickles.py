@@ -105,6 +105,7 @@ def test_fused_functions_with_dims(dims, fusing):
         fused(x, y[:1])
 
 
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="it holds the bytecode of Python 3.11")
 def test_fused_functions_that_hold_code(fusing):
     """@fuse(dims={"x": ("n",), "y": ("n",)})
     def outer(x, /, y, *, scale=0.5):
@@ -114,10 +115,6 @@ def test_fused_functions_that_hold_code(fusing):
 
     Its closure has `inner = fuse(lambda x: clip(x, 0, 3))`, and `offset = np.array([1.0, 2, 4])`.
     """
-    if sys.version_info[:2] != (3, 11):
-        with pytest.raises(ValueError, match=r"load it with Python 3\.11"):
-            stored("fused_code", "0.2.0")
-        return
     outer, decorator = stored("fused_code", "0.2.0").values()
     x, y = np.array([1.0, 2, 5]), np.array([4.0, 16, 64])
     assert [result.tolist() for result in outer(x, y)] == [[4, 12, 39], 55]

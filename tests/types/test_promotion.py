@@ -145,10 +145,11 @@ def test_comparison_with_a_python_int_is_by_value(name):
 def test_comparison_with_a_python_int_in_any_layout():
     x = np.arange(60000).astype(">i2").reshape(-1, 6)[::-1, 1:4]
     for scalar in (100, 40000):
-        assert np.array_equal(po.less(x, scalar), x < scalar)
-        assert np.array_equal(po.less(x, scalar, out=np.empty(x.shape)), x < scalar)
+        expected = x.astype(np.int64) < scalar  # Without the cast, NumPy 2.2.0 crashes.
+        assert np.array_equal(po.less(x, scalar), expected)
+        assert np.array_equal(po.less(x, scalar, out=np.empty(x.shape)), expected)
         kept = po.less(x, scalar, out=np.zeros(x.shape, bool), where=x % 2 == 0)
-        assert np.array_equal(kept, (x < scalar) & (x % 2 == 0))
+        assert np.array_equal(kept, expected & (x % 2 == 0))
     assert po.less(np.empty(0, np.uint8), 300).shape == (0,)
 
 
