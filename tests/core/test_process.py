@@ -87,6 +87,7 @@ except KeyboardInterrupt:
 def test_a_handler_that_returns_may_call_pyops_and_changes_nothing():
     code = """
 import signal
+po.sum(0)  # Its first use imports it, and a handler cannot use a module in mid-import.
 seen, x = [], np.broadcast_to(np.float32(1), 2**31)
 def handler(*_):
     with np.errstate(all="ignore"):
