@@ -37,6 +37,7 @@ calls = [
     lambda: po.fuse(lambda x: po.softmax(np.sin(x)).max(1))(wide(row[:9999], 10**7, 9999)),
     lambda: po.max_pool(wide(row, 10**7, 10**6), (10**6,)),
 ]
+po.sum, po.fuse, po.max_pool  # Import them now, so that the alarm meets a call.
 def stop(*_): raise KeyboardInterrupt
 signal.signal(signal.SIGALRM, stop)
 po.set_num_threads(int(sys.argv[1]))
